@@ -1,0 +1,1 @@
+"""Tracks people and vehicles across cameras."""

@@ -1,0 +1,1 @@
+"""Runs ONNX detectors and embedders in onnxruntime."""
