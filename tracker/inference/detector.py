@@ -1,0 +1,110 @@
+"""Finds people and vehicles in a frame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from tracker.boxes import Floats, Image, clip, rescale, sides, size_of
+from tracker.inference import layouts
+from tracker.inference.embedder import normalised
+from tracker.inference.metadata import LABELS, Label, ModelInfo
+from tracker.inference.session import Model
+
+MIN_SIDE_PIXELS = 2
+MAX_DETECTIONS = 1000
+_PADDING_GREY = 114
+_SUPPRESSION_IOU = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Detections:
+    """Boxes (N, 4) in the frame's pixels, scores (N,), indices into `LABELS` (N,), and the
+    unit identity vectors (N, width) of a joint detector."""
+
+    boxes: Floats
+    scores: Floats
+    labels: NDArray[np.integer]
+    vectors: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def __getitem__(self, chosen: np.ndarray) -> "Detections":
+        vectors = None if self.vectors is None else self.vectors[chosen]
+        return Detections(self.boxes[chosen], self.scores[chosen], self.labels[chosen], vectors)
+
+    def within(self, image: Image) -> "Detections":
+        """Clipped to the image, without the boxes of which nothing is left."""
+        boxes = clip(self.boxes, size_of(image))
+        clipped = Detections(boxes, self.scores, self.labels, self.vectors)
+        return clipped[sides(boxes).min(axis=1) >= MIN_SIDE_PIXELS]
+
+
+class Detector:
+    """Any detector that `layouts` knows. `names` are the classes of one that names none."""
+
+    def __init__(self, model: Model, names: Sequence[str] = ()) -> None:
+        self.model = model
+        declared = model.declared_info("detector")
+        if not model.takes_pictures() or list(model.inputs)[1:] not in ([], ["pixel_mask"]):
+            raise model.unknown_layout(layouts.EXPECTED)
+        if declared is None:
+            blank = np.zeros((*layouts.input_size(model), 3), np.uint8)
+            try:
+                outputs = model.run([blank], ModelInfo(task="detector"))
+            except Exception:  # onnxruntime's errors share no narrower base
+                raise model.unknown_layout(layouts.EXPECTED) from None
+            declared = layouts.recognise(model, outputs, names)
+        self.info = declared
+        self._columns = [
+            [column for column, found in enumerate(self.info.classes) if found == label]
+            for label in LABELS
+        ]
+
+    def detect(
+        self, image: Image, min_score: float = 0.1, labels: Sequence[Label] = LABELS
+    ) -> Detections:
+        """The boxes in a BGR frame, best first, after non-maximum suppression in each class."""
+        picture, covered = self._fit(image)
+        outputs = [output[0] for output in self.model.run([picture], self.info)]
+        size = picture.shape[0], picture.shape[1]
+        found = layouts.READERS[self.info.layout](outputs, size, len(self.info.classes))
+        scores = np.zeros((len(LABELS), len(found.boxes)), np.float32)
+        for row, label, columns in zip(scores, LABELS, self._columns, strict=True):
+            if label in labels:
+                row[:] = found.scores[:, columns].max(axis=1, initial=0)
+        classes, rows = np.nonzero(scores >= max(min_score, 1e-6))
+        detections = Detections(
+            rescale(found.boxes[rows], covered, size_of(image)),
+            scores[classes, rows],
+            classes,
+            None if found.vectors is None else normalised(found.vectors[rows]),
+        ).within(image)
+        return _suppress(detections)
+
+    def _fit(self, image: Image) -> tuple[Image, tuple[int, int]]:
+        """The model's input, and the width and height of the part that the frame covers."""
+        frame = np.array(size_of(image))
+        if self.info.input_size:
+            canvas = np.array(self.info.input_size[::-1])
+        else:
+            steps = frame * np.sqrt(self.info.pixels / frame.prod()) / self.info.size_multiple
+            canvas = np.maximum(steps.round(), 1).astype(int) * self.info.size_multiple
+        covered = frame * (canvas / frame).min() if self.info.letterbox else canvas
+        width, height = np.maximum(covered.round(), 1).astype(int).tolist()
+        picture = np.full((canvas[1], canvas[0], 3), _PADDING_GREY, np.uint8)
+        picture[:height, :width] = cv2.resize(image, (width, height))
+        return picture, (width, height)
+
+
+def _suppress(found: Detections) -> Detections:
+    if not len(found):
+        return found
+    rectangles = np.hstack([found.boxes[:, :2], sides(found.boxes)])
+    kept = cv2.dnn.NMSBoxesBatched(
+        rectangles.tolist(), found.scores.tolist(), found.labels.tolist(), 0, _SUPPRESSION_IOU
+    )
+    return found[np.asarray(kept, int)[:MAX_DETECTIONS]]
