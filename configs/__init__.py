@@ -1,0 +1,1 @@
+"""Example sites and training recipes, installed with the package."""

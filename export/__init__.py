@@ -1,0 +1,1 @@
+"""Checkpoints in, self-describing and verified ONNX files out."""
