@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from tracker.boxes import Floats, Image, clip, rescale, sides, size_of
+from tracker.boxes import Floats, Image, Size, clip, rescale, sides, size_of
 from tracker.inference import layouts
 from tracker.inference.embedder import normalised
 from tracker.inference.metadata import LABELS, Label, ModelInfo
@@ -88,16 +88,22 @@ class Detector:
     def _fit(self, image: Image) -> tuple[Image, tuple[int, int]]:
         """The model's input, and the width and height of the part that the frame covers."""
         frame = np.array(size_of(image))
-        if self.info.input_size:
-            canvas = np.array(self.info.input_size[::-1])
-        else:
-            steps = frame * np.sqrt(self.info.pixels / frame.prod()) / self.info.size_multiple
-            canvas = np.maximum(steps.round(), 1).astype(int) * self.info.size_multiple
+        canvas = np.array(canvas_size(size_of(image), self.info))
         covered = frame * (canvas / frame).min() if self.info.letterbox else canvas
         width, height = np.maximum(covered.round(), 1).astype(int).tolist()
         picture = np.full((canvas[1], canvas[0], 3), _PADDING_GREY, np.uint8)
         picture[:height, :width] = cv2.resize(image, (width, height))
         return picture, (width, height)
+
+
+def canvas_size(frame: Size, info: ModelInfo) -> Size:
+    """The size of a detector's input for a frame of this size."""
+    if info.input_size:
+        return info.input_size[::-1]
+    scale = np.sqrt(info.pixels / (frame[0] * frame[1]))
+    steps = np.array(frame) * (scale if info.enlarge else min(scale, 1)) / info.size_multiple
+    width, height = np.maximum(steps.round(), 1).astype(int) * info.size_multiple
+    return int(width), int(height)
 
 
 def _suppress(found: Detections) -> Detections:

@@ -9,7 +9,7 @@ import numpy as np
 
 from tracker.boxes import Floats, rescale, to_corners
 from tracker.errors import InputError
-from tracker.inference.metadata import Label, ModelInfo
+from tracker.inference.metadata import LABEL_OF, Label, ModelInfo
 from tracker.inference.session import Model
 
 EXPECTED = (
@@ -19,12 +19,6 @@ EXPECTED = (
 )
 _STRIDES = (8, 16, 32)
 _COCO = ("person", "bicycle", "car", "motorcycle", "airplane", "bus", "train", "truck")
-_PEOPLE = ("person", "people", "pedestrian", "human")
-_VEHICLES = ("vehicle", "car", "van", "bus", "truck", "lorry", "motorcycle", "motorbike", "motor")
-_LABEL_OF: dict[str, Label] = {
-    **dict.fromkeys(_PEOPLE, "person"),
-    **dict.fromkeys(_VEHICLES, "vehicle"),
-}
 _DETR_COCO_COLUMNS = 92  # 91 category numbers from 0, then "no object"
 _UNSCALED = {"mean": (0, 0, 0), "std": (1, 1, 1)}
 _ZERO_TO_ONE = {"mean": (0, 0, 0), "std": (255, 255, 255)}
@@ -103,7 +97,7 @@ def _classes(model: Model, count: int, given: Sequence[str]) -> tuple[Label | No
         names = [*[""] * (count > 80), *_COCO, *[""] * count][:count]
     if len(names) > count and given:
         raise InputError(f"{model.path}: it has {count} classes, not the {len(names)} listed")
-    return tuple(_LABEL_OF.get(name.lower()) for name in names)
+    return tuple(LABEL_OF.get(name.lower()) for name in names)
 
 
 @cache

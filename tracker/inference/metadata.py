@@ -10,6 +10,15 @@ IMAGENET_STD = (58.395, 57.12, 57.375)
 
 Label = Literal["person", "vehicle"]
 LABELS: tuple[Label, ...] = ("person", "vehicle")
+_PEOPLE = ("person", "people", "pedestrian", "human")
+_CARS = ("car", "suv", "taxi", "van", "minivan", "pickup", "ambulance")
+_OTHER_VEHICLES = ("vehicle", "bus", "minibus", "truck", "lorry")
+_TWO_WHEELERS = ("motorcycle", "motorbike", "motor", "scooter")
+LABEL_OF: dict[str, Label] = {
+    **dict.fromkeys(_PEOPLE, "person"),
+    **dict.fromkeys(_CARS + _OTHER_VEHICLES + _TWO_WHEELERS, "vehicle"),
+}
+"""Our label for the lower-case class names that other models and data sets use."""
 
 
 class Similarity(BaseModel):
@@ -50,6 +59,8 @@ class ModelInfo(BaseModel):
     input_size: tuple[PositiveInt, PositiveInt] | None = None
     """Height and width. None for a detector that takes any shape, at about `pixels`."""
     pixels: PositiveInt = 416 * 416
+    enlarge: bool = True
+    """Whether a frame with fewer than `pixels` is scaled up to that."""
     size_multiple: PositiveInt = 32
     letterbox: bool = False
     """Keep the frame's shape and pad right and below with grey; otherwise stretch to fit."""
