@@ -65,8 +65,7 @@ def check_against_pytorch(graph: Graph, path: Path, tolerance: float) -> float:
             result = graph.module(*example)
         tensors = result if isinstance(result, Sequence) else [result]
         feed = {name: value.numpy() for name, value in zip(graph.inputs, example, strict=True)}
-        expected = graph.comparable([tensor.numpy() for tensor in tensors])
-        actual = graph.comparable(session.run(None, feed))
+        expected, actual = graph.comparable([t.numpy() for t in tensors], session.run(None, feed))
         for number, (wanted, got) in enumerate(zip(expected, actual, strict=True), start=1):
             place = f"{path.name}: output {number} for an input of {tuple(example[0].shape)}"
             if wanted.shape != got.shape:

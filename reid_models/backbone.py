@@ -1,5 +1,6 @@
 """Any timm network as a trunk that turns images into one feature map."""
 
+import logging
 import math
 from dataclasses import dataclass
 
@@ -11,6 +12,11 @@ from torch import Tensor, nn
 from reid_models.recipe import Section
 from tracker.errors import InputError
 
+# timm warns that the ImageNet classifier has no place in a feature extractor.
+logging.getLogger("timm.models._builder").addFilter(
+    lambda record: not record.getMessage().startswith("Unexpected keys")
+)
+
 
 class BackboneSettings(Section):
     name: str = "resnet50.tv_in1k"
@@ -21,6 +27,8 @@ class BackboneSettings(Section):
     """Freeze the early layers, whose maps are downsampled by no more than this."""
     instance_norm: tuple[PositiveInt, ...] = ()
     """Normalise each image's own maps at these strides, which removes a camera's cast."""
+    without: tuple[str, ...] = ()
+    """Modules to leave out, such as MobileNetV3's last 1×1 convolution, `blocks.6`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,13 +51,20 @@ def create_features(name: str, pretrained: bool, **options: object) -> nn.Module
 class Backbone(nn.Module):
     """(batch, 3, height, width) to (batch, `channels`, *`map_size`)."""
 
-    def __init__(self, settings: BackboneSettings, size: tuple[int, int], pretrained: bool) -> None:
+    def __init__(
+        self, settings: BackboneSettings, size: tuple[int, int], pretrained: bool, levels: int = 1
+    ) -> None:
         super().__init__()
+        last = tuple(range(-levels, 0))
         options = {"img_size": size} if _needs_size(settings.name) else {}
         self.layers = create_features(
-            settings.name, pretrained and settings.pretrained, out_indices=(-1,), **options
+            settings.name, pretrained and settings.pretrained, out_indices=last, **options
         )
         self._channels_last = getattr(self.layers, "output_fmt", "NCHW") == "NHWC"
+        for name in settings.without:
+            if name not in dict(self.layers.named_modules()):
+                raise InputError(f'backbone "{settings.name}" has no module {name} to leave out')
+            self.layers.set_submodule(name, nn.Identity())
         if settings.keep_last_resolution:
             self._remove_last_downsampling(settings.name, size)
         calls, maps = self._probe(size)
@@ -60,11 +75,15 @@ class Backbone(nn.Module):
             self._add_instance_norm(settings.name, stride)
 
     def forward(self, images: Tensor) -> Tensor:
-        # Depthwise convolutions train about twice as fast in this memory layout.
+        return self.maps(images)[-1]
+
+    def maps(self, images: Tensor) -> list[Tensor]:
+        """The last `levels` maps, finest first."""
+        # Depthwise convolutions train faster in this memory layout.
         if self.training:
             images = images.contiguous(memory_format=torch.channels_last)
-        maps = self.layers(images)[-1]
-        return maps.permute(0, 3, 1, 2) if self._channels_last else maps
+        levels = self.layers(images)
+        return [maps.permute(0, 3, 1, 2) if self._channels_last else maps for maps in levels]
 
     def _probe(self, size: tuple[int, int]) -> tuple[list[_Call], Tensor]:
         """Run a blank image: every module in the order that it finishes, and the output."""

@@ -13,7 +13,9 @@ from torch import Tensor
 
 from reid_models.method import Method, Sizes
 from reid_models.methods import method_named
+from reid_models.recipe import Recipe
 from tracker.errors import InputError
+from tracker.yaml_file import validate
 
 HEADER_KEY = "reid_models"
 FINAL_NAME = "model.safetensors"
@@ -45,6 +47,10 @@ class Checkpoint:
     header: Header
     weights: dict[str, Tensor]
     optimiser: dict[str, Tensor]
+
+    def recipe(self) -> Recipe:
+        kind = method_named(str(self.header.recipe.get("method")))
+        return validate(kind.recipe_type, self.header.recipe, self.path)
 
 
 def write_checkpoint(
@@ -114,14 +120,8 @@ def load_weights(method: Method, checkpoint: Checkpoint, skip: tuple[str, ...] =
 def load_method(path: Path) -> Method:
     """The network in a checkpoint, on the CPU, in evaluation mode."""
     checkpoint = read_checkpoint(path)
-    header = checkpoint.header
-    kind = method_named(str(header.recipe.get("method")))
-    try:
-        recipe = kind.recipe_type.model_validate(header.recipe)
-    except ValidationError as error:
-        place = ".".join(map(str, error.errors()[0]["loc"]))
-        raise InputError(f"{path}: its setting {place} does not fit this version") from None
-    method = kind(recipe, header.sizes, pretrained=False)
+    recipe = checkpoint.recipe()
+    method = method_named(recipe.method)(recipe, checkpoint.header.sizes, pretrained=False)
     load_weights(method, checkpoint)
-    method.stage = header.stage
+    method.stage = checkpoint.header.stage
     return method.eval()

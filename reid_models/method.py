@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from reid_models.backbone import Backbone
 from reid_models.protocol import Protocol, Scores
 from reid_models.recipe import Recipe
 from tracker.inference.metadata import ModelInfo
@@ -20,6 +21,11 @@ Losses = dict[str, Tensor]
 """Named scalars, weights applied. Their sum is minimised, and each one is logged."""
 Sizes = dict[str, int]
 """What the training data fixes about a network, such as its number of identities."""
+
+Outputs = Sequence[np.ndarray]
+
+CHECKED_BATCHES = (5, 1)
+"""The batch sizes of a graph's examples."""
 
 RecipeT = TypeVar("RecipeT", bound=Recipe)
 DataT = TypeVar("DataT")
@@ -82,8 +88,8 @@ class Graph:
     """Added to the file's name, when a method exports more than one graph."""
     export_options: Mapping[str, Any] = field(default_factory=dict)
     """Replace the exporter's arguments to `torch.onnx.export`."""
-    comparable: Callable[[Sequence[np.ndarray]], Sequence[np.ndarray]] = lambda outputs: outputs
-    """Applied to both sides before the check, such as to order a detector's boxes."""
+    comparable: Callable[[Outputs, Outputs], tuple[Outputs, Outputs]] = lambda *sides: sides
+    """Given PyTorch's outputs and the file's before the check, such as to pair up their boxes."""
 
 
 class Method(nn.Module, ABC, Generic[RecipeT, DataT]):
@@ -94,6 +100,8 @@ class Method(nn.Module, ABC, Generic[RecipeT, DataT]):
     """In order. A recipe gives a schedule for each."""
     data_bound: ClassVar[tuple[str, ...]] = ()
     """Name prefixes of the weights tied to one training set, which fine-tuning starts afresh."""
+    finish_bound: ClassVar[tuple[str, ...]] = ()
+    """Name prefixes of what `finish` fills in, which further training makes stale."""
 
     def __init__(self, recipe: RecipeT, sizes: Sizes, pretrained: bool) -> None:
         """`pretrained` is False when a checkpoint will fill the weights: download nothing."""
@@ -118,11 +126,11 @@ class Method(nn.Module, ABC, Generic[RecipeT, DataT]):
 
     def backbone_modules(self) -> Sequence[nn.Module]:
         """What trains at a schedule's `backbone_rate`."""
-        return ()
+        return self._backbones()
 
     def always_frozen(self) -> Sequence[nn.Module]:
         """What no stage trains."""
-        return ()
+        return [module for backbone in self._backbones() for module in backbone.frozen]
 
     @abstractmethod
     def evaluate(self, folder: Path, protocol: Protocol) -> Scores:
@@ -134,3 +142,6 @@ class Method(nn.Module, ABC, Generic[RecipeT, DataT]):
 
     def finish(self, data: DataT) -> None:
         """After the last stage, in evaluation mode: keep in buffers what export needs of `data`."""
+
+    def _backbones(self) -> list[Backbone]:
+        return [module for module in self.modules() if isinstance(module, Backbone)]

@@ -16,8 +16,12 @@ class Protocol:
     """Where to draw the top matches of some queries."""
     other_viewpoints: bool = False
     """Crops only: match a query only with images from other viewpoints."""
-    viewpoints: Path | None = None
-    """Crops only: a file of viewpoint labels."""
+    viewpoints: tuple[Path, ...] = ()
+    """Crops only: files of viewpoint labels, besides those in the data set's folder."""
+    single_shot: bool = False
+    """Crops only: one query and one gallery image for each identity, over 20 draws."""
+    identities: int | None = None
+    """Crops only: score a fixed random choice of this many identities."""
     rerank: bool = True
     """Crops only: use the method's re-ranker, if it has one."""
     other_cameras: bool = False

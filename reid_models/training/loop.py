@@ -98,7 +98,9 @@ def _starting_point(
         method.stage = saved.header.stage
     elif recipe.start_from:
         start = read_checkpoint(Path(recipe.start_from))
-        load_weights(method, start, skip=() if start.header.sizes == sizes else kind.data_bound)
+        stale = kind.finish_bound + (() if start.header.sizes == sizes else kind.data_bound)
+        load_weights(method, start, skip=stale)
+        method.stage = start.header.stage
     return method
 
 

@@ -41,7 +41,7 @@ class RunFolder:
         if saved is None:
             return None
         checkpoint = read_checkpoint(saved)
-        before = dict(_leaves(checkpoint.header.recipe))
+        before = dict(_leaves(checkpoint.recipe().model_dump(mode="json")))
         now = dict(_leaves(recipe.model_dump(mode="json")))
         for key, value in now.items():
             if key not in FREE_ON_RESUME and before.get(key) != value:

@@ -1,0 +1,56 @@
+"""Which crops go in each batch of an epoch. Every plan is (batches, batch size) of indices."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from reid_models.crops.crop import Indices
+
+
+def shuffled(count: int, batch: int, rng: np.random.Generator) -> Indices:
+    """Everything once, in random order; the last batch is filled up from the first."""
+    return np.resize(rng.permutation(count), (-(-count // batch), batch))
+
+
+def identity_groups(
+    members: Sequence[Indices], identities: int, each: int, rng: np.random.Generator
+) -> Indices:
+    """P×K batches of `identities` different ones with `each` crops: about one pass over the data.
+
+    An identity is drawn in proportion to its number of crops.
+    """
+    counts = np.array([len(own) for own in members])
+    chosen = min(identities, len(members))
+    return np.array(
+        [
+            np.concatenate(
+                [
+                    _draw(members[identity], each, rng)
+                    for identity in rng.choice(len(members), chosen, False, counts / counts.sum())
+                ]
+            )
+            for _ in range(-(-counts.sum() // (chosen * each)))
+        ]
+    )
+
+
+def anchored_groups(
+    members: Sequence[Indices], identities: int, each: int, rng: np.random.Generator
+) -> Indices:
+    """RRID's released sampler: every crop in turn calls up `each` others of its identity.
+
+    An epoch is `each` passes over the data, and an identity can recur within a batch.
+    """
+    groups = np.array(
+        [
+            _draw(own[own != anchor] if len(own) > 1 else own, each, rng)
+            for own in members
+            for anchor in own
+        ]
+    )
+    return groups[shuffled(len(groups), identities, rng)].reshape(-1, identities * each)
+
+
+def _draw(pool: Indices, count: int, rng: np.random.Generator) -> Indices:
+    """Repeats a crop only when there are too few."""
+    return np.resize(rng.permutation(pool), count)

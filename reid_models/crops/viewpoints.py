@@ -1,0 +1,94 @@
+"""Which way a vehicle faces in each crop. These labels come apart from the data sets."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Literal, get_args
+
+import numpy as np
+import scipy.io
+
+from reid_models.crops.crop import UNKNOWN, Crop
+from reid_models.crops.label_files import read_rows, reading
+from tracker.errors import InputError
+
+Viewpoint = Literal["front", "rear", "side", "front-side", "rear-side"]
+VIEWPOINTS: tuple[Viewpoint, ...] = get_args(Viewpoint)
+DEGREES = np.array([0, 180, 90, 45, 135])
+
+FILE_PATTERNS = (
+    "viewpoints.txt",
+    "viewpoints.csv",
+    "keypoint_train.txt",
+    "keypoint_test.txt",
+    "veri_train_id_tp_cl_vp.mat",
+    "query_vp.mat",
+    "test_vp.mat",
+    "vehicle_train_label.mat",
+)
+"""Label files that are read when they lie in the data set's folder."""
+# A line of VeRi's key-point files: a name, 20 points, and one of eight orientations.
+_KEY_POINT_FIELDS = 42
+_FROM_ORIENTATION = dict(zip("01234567", (0, 1, 2, 3, 4, 2, 3, 4), strict=True))
+# VAMI's authors list these viewpoints, from 1, in the order of the folder's sorted names.
+_UNNAMED = {"query_vp": "image_query", "test_vp": "image_test"}
+
+
+def with_viewpoints(crops: Sequence[Crop], folder: Path, files: Sequence[Path] = ()) -> list[Crop]:
+    """Label the crops from `files`, and from the label files in their `folder`."""
+    found = [folder / name for name in FILE_PATTERNS if (folder / name).is_file()]
+    labels: dict[tuple[str, ...], int] = {}
+    for path in [*found, *files]:
+        labels |= _read_mat(path, folder) if path.suffix == ".mat" else _read_text(path)
+
+    def viewpoint(path: Path) -> int:
+        """The label whose name has the most in common with the end of the path."""
+        endings = (path.parts[start:] for start in range(len(path.parts)))
+        return next((labels[ending] for ending in endings if ending in labels), UNKNOWN)
+
+    return [replace(crop, viewpoint=viewpoint(crop.path.absolute())) for crop in crops]
+
+
+def nearest_viewpoints(wanted: np.ndarray, available: np.ndarray) -> np.ndarray:
+    """For each wanted viewpoint, the place in `available` of the one at the closest angle."""
+    return np.abs(DEGREES[wanted][..., None] - DEGREES[available]).argmin(axis=-1)
+
+
+def _read_text(path: Path) -> dict[tuple[str, ...], int]:
+    labels: dict[tuple[str, ...], int] = {}
+    for number, fields in read_rows(path):
+        name = PurePosixPath(PureWindowsPath(fields[0]).as_posix())
+        word = re.sub(r"[\s_]+", "-", "-".join(fields[1:]).lower())
+        if len(fields) == _KEY_POINT_FIELDS and fields[-1] in _FROM_ORIENTATION:
+            labels[name.name,] = _FROM_ORIENTATION[fields[-1]]
+        elif word in VIEWPOINTS:
+            viewpoint = VIEWPOINTS.index(word)  # type: ignore[arg-type]
+            if labels.setdefault(name.parts, viewpoint) != viewpoint:
+                raise InputError(f"{path}: line {number}: {name} already has another viewpoint")
+        elif labels or name.suffix:  # Anything else above the first label is a heading.
+            raise InputError(
+                f"{path}: line {number}: expected a picture's name, then one of "
+                + ", ".join(VIEWPOINTS)
+            )
+    if not labels:
+        raise InputError(f"{path}: holds no labels; expected lines such as car7/1.jpg,front")
+    return labels
+
+
+def _read_mat(path: Path, folder: Path) -> dict[tuple[str, ...], int]:
+    with reading(path, "a label file of VAMI's authors"), path.open("rb") as file:
+        try:
+            content = scipy.io.loadmat(file, simplify_cells=True)
+        except scipy.io.matlab.MatReadError as error:
+            raise ValueError(error) from None
+        ((key, table),) = ((key, value) for key, value in content.items() if key[0] != "_")
+        if key in _UNNAMED:
+            pictures = sorted((folder / _UNNAMED[key]).glob("*.jpg"))
+            if len(pictures) != len(table):
+                raise InputError(
+                    f"{path}: has {len(table)} labels for the {len(pictures)} pictures in "
+                    f"{folder / _UNNAMED[key]}"
+                )
+            return {p.parts[-2:]: int(view) - 1 for p, view in zip(pictures, table, strict=True)}
+        return {(row["name"],): int(row["viewpoint"]) for row in table if np.size(row["viewpoint"])}
