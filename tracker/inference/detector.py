@@ -16,7 +16,6 @@ from tracker.inference.session import Model
 MIN_SIDE_PIXELS = 2
 MAX_DETECTIONS = 1000
 _PADDING_GREY = 114
-_SUPPRESSION_IOU = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +66,11 @@ class Detector:
     def detect(
         self, image: Image, min_score: float = 0.1, labels: Sequence[Label] = LABELS
     ) -> Detections:
-        """The boxes in a BGR frame, best first, after non-maximum suppression in each class."""
+        """The boxes in a BGR frame, best first."""
+        return suppress(self.candidates(image, min_score, labels))
+
+    def candidates(self, image: Image, min_score: float, labels: Sequence[Label] = LABELS) -> Detections:
+        """Every box that scores enough, before suppression."""
         picture, covered = self._fit(image)
         outputs = [output[0] for output in self.model.run([picture], self.info)]
         size = picture.shape[0], picture.shape[1]
@@ -77,13 +80,12 @@ class Detector:
             if label in labels:
                 row[:] = found.scores[:, columns].max(axis=1, initial=0)
         classes, rows = np.nonzero(scores >= max(min_score, 1e-6))
-        detections = Detections(
+        return Detections(
             rescale(found.boxes[rows], covered, size_of(image)),
             scores[classes, rows],
             classes,
             None if found.vectors is None else normalised(found.vectors[rows]),
         ).within(image)
-        return _suppress(detections)
 
     def _fit(self, image: Image) -> tuple[Image, tuple[int, int]]:
         """The model's input, and the width and height of the part that the frame covers."""
@@ -106,11 +108,12 @@ def canvas_size(frame: Size, info: ModelInfo) -> Size:
     return int(width), int(height)
 
 
-def _suppress(found: Detections) -> Detections:
+def suppress(found: Detections, iou: float = 0.5) -> Detections:
+    """Non-maximum suppression within each class. The best come first."""
     if not len(found):
         return found
     rectangles = np.hstack([found.boxes[:, :2], sides(found.boxes)])
     kept = cv2.dnn.NMSBoxesBatched(
-        rectangles.tolist(), found.scores.tolist(), found.labels.tolist(), 0, _SUPPRESSION_IOU
+        rectangles.tolist(), found.scores.tolist(), found.labels.tolist(), 0, iou
     )
     return found[np.asarray(kept, int)[:MAX_DETECTIONS]]

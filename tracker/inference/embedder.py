@@ -10,6 +10,7 @@ from tracker.inference.metadata import ModelInfo
 from tracker.inference.session import CPU, Model
 
 _EXPECTED = "one float input [batch, 3, height, width] and a first output [batch, width]"
+_PROBES = 12
 _USUAL_SIZE = (256, 128)
 # On a CPU a larger batch is no faster, and onnxruntime keeps the memory of its largest one.
 _CPU_BATCH, _GPU_BATCH = 1, 32
@@ -36,6 +37,17 @@ class Embedder:
             raise model.unknown_layout(_EXPECTED)
         self.width: int = trial.size
 
+    def stranger_cosine(self) -> float:
+        """A first guess at the mean cosine between different objects, before any has been seen.
+
+        It is the square of the mean vector's length. A model that states none is shown a few
+        figures in random clothes.
+        """
+        if self.info.similarity:
+            return float(np.square(self.info.similarity.mean_vector).sum())
+        vectors = self.embed(_random_figures(_PROBES))
+        return float((vectors @ vectors.T)[np.triu_indices(_PROBES, 1)].mean())
+
     def embed(self, crops: Sequence[Image]) -> Floats:
         """Unit vectors (N, width) for N BGR crops of any size."""
         vectors = np.empty((len(crops), self.width), np.float32)
@@ -44,3 +56,13 @@ class Embedder:
             output = self.model.run(batch, self.info)[0]  # type: ignore[arg-type]
             vectors[start : start + len(batch)] = output.reshape(len(batch), -1)
         return normalised(np.nan_to_num(vectors))
+
+
+def _random_figures(count: int) -> list[Image]:
+    random = np.random.default_rng(0)
+    figures = np.empty((count, 32, 12, 3), np.uint8)
+    for figure in figures:
+        ground, head, top, legs = random.integers(0, 256, (4, 3))
+        figure[:], figure[1:5, 4:8], figure[5:17, 2:10] = ground, head, top
+        figure[17:31, 3:5] = figure[17:31, 7:9] = legs
+    return list(figures)
