@@ -1,18 +1,24 @@
 """DETR: too slow to track with on a CPU, and accurate enough to label training images."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torchvision.ops import batched_nms, box_convert
 
+from reid_models.crops.training_set import as_input
 from reid_models.scenes.images import resized
-from reid_models.scenes.tensors import as_input
 from reid_models.scenes.label_file import LabelledBox
 from tracker.boxes import Image
 from tracker.errors import InputError
-from tracker.inference.metadata import LABEL_OF, LABELS
+from tracker.inference.detector import canvas_size
+from tracker.inference.metadata import LABEL_OF, LABELS, ModelInfo
 
 DEFAULT_TEACHER = "facebook/detr-resnet-50"
 TEACHER_PIXELS = 440_000
+DETR_INFO = ModelInfo(
+    task="detector", method="detr", classes=LABELS, layout="detr", pixels=TEACHER_PIXELS
+)
 LOWEST_SCORE = 0.1
 # DETR needs no suppression, except where two queries share one object between them.
 DUPLICATE_IOU = 0.8
@@ -33,11 +39,12 @@ class Detr(nn.Module):
         hub_logging.set_verbosity_error()  # its report lists unused counters; we check the rest
         hub_logging.disable_progress_bar()
         try:
-            self.network, loading = DetrForObjectDetection.from_pretrained(
+            loaded: Any = DetrForObjectDetection.from_pretrained(
                 name, use_safetensors=True, output_loading_info=True
             )
         except (OSError, ValueError, RuntimeError) as error:
             raise InputError(f"{name}: cannot load a DETR model from it: {error}") from None
+        self.network, loading = loaded
         if loading["missing_keys"]:
             raise InputError(f"{name}: not a DETR detector; lacks {min(loading['missing_keys'])}")
         names = self.network.config.id2label or {}
@@ -61,19 +68,16 @@ class Teacher:
     """Labels one image at a time, at its own shape."""
 
     def __init__(self, detr: Detr, pixels: int = TEACHER_PIXELS, device: str = "cpu") -> None:
-        self._detr = detr.to(device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._pixels = pixels
+        self._detr = detr.to(device).to(memory_format=torch.channels_last)
+        self._info = DETR_INFO.model_copy(update={"pixels": pixels})
         self._device = device
 
     @torch.inference_mode()
     def __call__(self, image: Image) -> list[LabelledBox]:
         """The people and vehicles in a BGR image, doubtful ones included, best first."""
         height, width = image.shape[:2]
-        scale = (self._pixels / (height * width)) ** 0.5
-        size = max(32, round(width * scale)), max(32, round(height * scale))
-        logits, centres = self._detr(
-            as_input(torch.from_numpy(resized(image, size))[None]).to(self._device)
-        )
+        size = canvas_size((width, height), self._info)
+        logits, centres = self._detr(as_input([resized(image, size)]).to(self._device))
         scores, labels = logits[0].softmax(-1)[:, :-1].cpu().max(-1)
         boxes = box_convert(centres[0].cpu(), "cxcywh", "xyxy").clamp(0, 1)
         boxes = boxes * torch.tensor([width, height, width, height])

@@ -1,0 +1,1 @@
+"""Whole frames with boxes, classes and identities: what the joint detectors train on."""
