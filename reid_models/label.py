@@ -9,13 +9,15 @@ import math
 from itertools import islice
 from pathlib import Path
 
-import torch
+from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from reid_models.scenes.labelling import label_in_turn, plan_sets
-from reid_models.teacher import DEFAULT_TEACHER, TEACHER_PIXELS, Detr, Teacher
+from reid_models.train_extra import train_extra
 from tracker.errors import InputError, run_command
 from tracker.inference.metadata import LABELS, Label
+
+DEFAULT_TEACHER = "facebook/detr-resnet-50"
 
 
 def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
@@ -27,7 +29,7 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     add("--limit", type=int, metavar="N", help="stop after N more images")
     add("--rename", action="append", default=[], metavar="NAME=CLASS", help="e.g. tractor=vehicle")
     add("--teacher", default=DEFAULT_TEACHER, help="a DETR's hub name or folder (%(default)s)")
-    add("--pixels", type=int, default=TEACHER_PIXELS, help="the teacher's input area (%(default)s)")
+    add("--pixels", type=int, help="the area that the teacher sees an image at (default: 440000)")
     add("--device", choices=["auto", "cpu", "cuda"], default="auto")
     arguments = parser.parse_args(argv)
     for name in ("fps", "limit", "pixels"):
@@ -50,15 +52,18 @@ def main(argv: list[str] | None = None) -> None:
     arguments = parse_arguments(argv)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("reid_models").setLevel(logging.INFO)
-    if arguments.device == "cuda" and not torch.cuda.is_available():
-        raise InputError("--device cuda: PyTorch finds no GPU")
-    device = "cuda" if arguments.device != "cpu" and torch.cuda.is_available() else "cpu"
     renames = parse_renames(arguments.rename)
     sets = plan_sets(arguments.sources, arguments.output, arguments.fps, renames)
+    with train_extra():
+        from reid_models.teacher import Detr, Teacher
+        from reid_models.training.processes import choose_device
+
+    device = choose_device(arguments.device)
     teacher = Teacher(Detr(arguments.teacher), arguments.pixels, device)
 
     labelled = 0
-    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), transient=True) as bar:
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("files", total=sum(len(each.files) for each in sets))
         for _ in islice(label_in_turn(sets, teacher), arguments.limit):
             labelled += 1

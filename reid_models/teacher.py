@@ -14,11 +14,7 @@ from tracker.errors import InputError
 from tracker.inference.detector import canvas_size
 from tracker.inference.metadata import LABEL_OF, LABELS, ModelInfo
 
-DEFAULT_TEACHER = "facebook/detr-resnet-50"
-TEACHER_PIXELS = 440_000
-DETR_INFO = ModelInfo(
-    task="detector", method="detr", classes=LABELS, layout="detr", pixels=TEACHER_PIXELS
-)
+DETR_INFO = ModelInfo(task="detector", method="detr", classes=LABELS, layout="detr", pixels=440_000)
 LOWEST_SCORE = 0.1
 # DETR needs no suppression, except where two queries share one object between them.
 DUPLICATE_IOU = 0.8
@@ -31,7 +27,7 @@ class Detr(nn.Module):
 
     others: Tensor
 
-    def __init__(self, name: str = DEFAULT_TEACHER) -> None:
+    def __init__(self, name: str) -> None:
         from transformers import DetrForObjectDetection  # takes seconds; few commands need it
         from transformers.utils import logging as hub_logging
 
@@ -67,9 +63,11 @@ class Detr(nn.Module):
 class Teacher:
     """Labels one image at a time, at its own shape."""
 
-    def __init__(self, detr: Detr, pixels: int = TEACHER_PIXELS, device: str = "cpu") -> None:
+    def __init__(
+        self, detr: Detr, pixels: int | None = None, device: torch.device | str = "cpu"
+    ) -> None:
         self._detr = detr.to(device).to(memory_format=torch.channels_last)
-        self._info = DETR_INFO.model_copy(update={"pixels": pixels})
+        self._info = DETR_INFO.model_copy(update={"pixels": pixels or DETR_INFO.pixels})
         self._device = device
 
     @torch.inference_mode()

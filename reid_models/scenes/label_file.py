@@ -58,7 +58,7 @@ def read_labels(path: Path) -> list[LabelledImage]:
                 first = error.errors()[0]
                 place = "".join(f"{part}: " for part in first["loc"][:1])
                 raise InputError(
-                    f"{path}:{number}: {place}{first['msg']}; correct or delete the line"
+                    f"{path}: line {number}: {place}{first['msg']}; correct or delete the line"
                 ) from None
     return list(found.values())
 

@@ -42,7 +42,7 @@ class SetToLabel:
         found = files_in(self.source, IMAGE_SUFFIXES | VIDEO_SUFFIXES)
         # A hash orders them: mixed, and the same after files are added.
         self.files = sorted(
-            (path for path in found if not path.is_relative_to(self.output / "frames")),
+            (path for path in found if not _is_sampled_frame(path)),
             key=lambda path: zlib.crc32(os.fsencode(path.relative_to(folder))),
         )
         if not self.files:
@@ -92,6 +92,11 @@ class SetToLabel:
             if saved not in done and (image := frame.image()) is not None:
                 save_frame(image, self.output / saved)
                 yield saved, image, name, frame.seconds
+
+
+def _is_sampled_frame(path: Path) -> bool:
+    """An earlier run's output may lie inside the folder to label."""
+    return path.match("frames/*-????????/*.jpg") and (path.parents[2] / LABEL_FILE).exists()
 
 
 def plan_sets(

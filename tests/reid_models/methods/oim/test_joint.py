@@ -1,0 +1,84 @@
+"""Each detector from its recipe to the tracker, through the commands."""
+
+import json
+
+import pytest
+import torch
+
+from export import to_onnx
+from reid_models import evaluate, train
+from reid_models.checkpoint import load_method, read_checkpoint
+from reid_models.methods.oim.loss import OIMLoss
+from reid_models.recipe_file import load_recipe
+from reid_models.scenes.evaluation import ExportedSearcher
+from tests.reid_models.scenes import drawn_sets as drawn
+from tracker.inference.session import open_model
+
+SHRUNK = {
+    "oim_small": ["model.backbone=test_resnet", "model.pretrained=false", "data.short_side=96"],
+    "oim_light_small": ["model.backbone.pretrained=false", "data.side=96", "data.batch_size=3"],
+}
+
+
+def run_training(recipe, root, output, *more):
+    data = [str(root / name) for name in ("prw", "labelled", "cutouts")]
+    changes = ["stages.joint.steps=4", "save_seconds=0", *SHRUNK[recipe]]
+    train.main([recipe, "--data", *data, "--output", str(output), "--set", *changes, *more])
+
+
+@pytest.fixture(scope="module", params=list(SHRUNK))
+def trained(request, tmp_path_factory):
+    root = tmp_path_factory.mktemp(request.param)
+    drawn.write_prw(root / "prw")
+    drawn.write_labelled(root / "labelled")
+    drawn.write_cutouts(root / "cutouts")
+    run_training(request.param, root, root / "run")
+    to_onnx.main([str(root / "run"), "--output", str(root / "model.onnx")])
+    return request.param, root
+
+
+@pytest.mark.parametrize("name", ["oim", "oim_small", "oim_light", "oim_light_small"])
+def test_the_recipes_are_valid(name):
+    assert load_recipe(name).method == name.removesuffix("_small")
+
+
+def test_training_fills_the_table_and_the_queue(trained):
+    weights = read_checkpoint(trained[1] / "run").weights
+    for name in ("oim.table.entries", "oim.queue.entries"):
+        assert weights[name].norm(dim=1).max().item() == pytest.approx(1)
+
+
+def test_an_interrupted_run_resumes_exactly(trained, tmp_path, monkeypatch):
+    recipe, root = trained
+    remember, steps = OIMLoss.remember, iter(range(2))
+
+    def interrupted(oim):
+        if next(steps, None) is None:
+            raise KeyboardInterrupt
+        remember(oim)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(OIMLoss, "remember", interrupted)
+        run_training(recipe, root, tmp_path)
+    run_training(recipe, root, tmp_path, "--resume")
+    resumed, whole = (read_checkpoint(path).weights for path in (tmp_path, root / "run"))
+    torch.testing.assert_close(resumed, whole, rtol=0, atol=0)
+
+
+def test_checkpoint_and_export_are_scored_by_person_search(trained, capsys):
+    root = trained[1]
+    for model in ("run", "model.onnx"):
+        evaluate.main([str(root / model), "--data", str(root / "prw"), "--json"])
+        scores = json.loads(capsys.readouterr().out)
+        assert (scores["queries"], scores["frames"]) == (2, 4)
+        assert 0 <= scores["mAP"] <= scores["recall"] <= 100
+
+
+def test_the_trackers_detector_sees_what_pytorch_sees(trained):
+    root, image = trained[1], drawn.frame_of([1, 2, 3])
+    method = load_method(root / "run")
+    exported = ExportedSearcher(open_model(root / "model.onnx", "cpu", 1))
+    with torch.no_grad():
+        expected, found = method.detect(image), exported.detect(image)
+    assert found.scores[0] == pytest.approx(expected.scores[0], abs=1e-3)
+    assert found.vectors.shape == (len(found), 128)
