@@ -1,7 +1,7 @@
 """Scores ONNX files as the tracker runs them. Needs no PyTorch."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,9 +12,9 @@ from reid_models.crops.evaluation import (
     Compare,
     Rerank,
     by_cosine,
+    by_pairs,
     evaluate_crops,
     in_batches,
-    in_camera_order,
 )
 from reid_models.protocol import Protocol, Scores
 from tracker.boxes import Floats
@@ -74,17 +74,9 @@ def _by_verifier(model: Model, crops: Sequence[Crop]) -> Compare:
     size = info.input_size
     planes = in_batches(crops, lambda batch: np.stack([crop.resized(size) for crop in batch]))
     planes = planes[..., ::-1].transpose(0, 3, 1, 2)
-    ordered = in_camera_order(crops)
 
-    def compare(queries: Indices, gallery: Indices) -> Iterator[Floats]:
-        def score(pairs: Sequence[Indices]) -> Floats:
-            first, second = planes[np.transpose(pairs)].astype(np.float32)
-            return model.session.run(None, {"first": first, "second": second})[0]
+    def score(pairs: Indices) -> Floats:
+        first, second = planes[pairs.T].astype(np.float32)
+        return model.session.run(None, {"first": first, "second": second})[0]
 
-        for query in queries:
-            pairs = ordered(np.full_like(gallery, query), gallery)
-            yield np.concatenate(
-                [score(part) for part in np.array_split(pairs, len(pairs) // 64 + 1)]
-            )
-
-    return compare
+    return by_pairs(crops, score)

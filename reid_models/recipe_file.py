@@ -30,4 +30,10 @@ def load_recipe(source: str | Path, overrides: Iterable[str] = ()) -> Recipe:
     apply_overrides(values, overrides)
     if not isinstance(values.get("method"), str) or values["method"] not in METHODS:
         raise InputError(f"{source}: method: should be one of {', '.join(METHODS)}")
-    return validate(method_named(values["method"]).recipe_type, values, source)
+    kind = method_named(values["method"])
+    if isinstance(stages := values.get("stages"), dict):
+        for name in sorted(set(stages) ^ set(kind.stage_names), key=kind.stage_names.count):
+            cause = "unknown stage" if name in stages else "missing (0 steps skips a stage)"
+            known = ", ".join(kind.stage_names)
+            raise InputError(f"{source}: stages.{name}: {cause}; {values['method']} has {known}")
+    return validate(kind.recipe_type, values, source)

@@ -22,6 +22,7 @@ from reid_models.training.loop import train
 from tracker.errors import InputError, run_command
 
 MARKET, CARVANA, CUHK03 = "Market-1501-v15.09.15", "carvana_identities", "cuhk03_identities"
+STANDARD = Protocol()
 ACROSS_VIEWS = Protocol(other_viewpoints=True)
 SINGLE_SHOT = Protocol(single_shot=True)
 FROM_PCB = "start_from={runs}/pcb"
@@ -43,7 +44,7 @@ class Run:
 @dataclass(frozen=True, slots=True)
 class Entry:
     run: str
-    protocol: Protocol = Protocol()
+    protocol: Protocol = STANDARD
     stage: str | None = None
     """Score the checkpoint after this stage, not the last."""
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
 
+import cv2
 import numpy as np
 import torch
 from pydantic import PositiveInt
@@ -116,7 +117,7 @@ class UnitVectors(nn.Module):
 
 
 class CropEmbedder(Method[RecipeT, TrainingSet]):
-    """A subclass builds its layers, then calls `add_summary`, and writes `describe` and `stages`."""
+    """A subclass builds its layers, calls `add_summary`, and writes `describe` and `stages`."""
 
     finish_bound = ("summary.",)
 
@@ -140,20 +141,21 @@ class CropEmbedder(Method[RecipeT, TrainingSet]):
     def unit_vectors(self) -> UnitVectors:
         return UnitVectors(self, bool(self.recipe.vector.width and self.summary.fitted))
 
+    @torch.no_grad()
+    def run_on(self, pictures: Sequence[np.ndarray], network: nn.Module | None = None) -> Floats:
+        """Each BGR picture's finished vector, or what `network` makes of it."""
+        images = as_input([cv2.resize(p, self.recipe.data.size[::-1]) for p in pictures])
+        return (network or self.unit_vectors())(images.to(self.device)).cpu().numpy()
+
     def apply_to(self, crops: Sequence[Crop], network: nn.Module | None = None) -> Floats:
-        """Each crop's finished vector, or what `network` makes of it."""
-        network = network or self.unit_vectors()
-        size, backdrops = self.recipe.data.size, self.recipe.data.augment.backdrops
-        # Only a cut-out changes: it gets a backdrop, as in training.
-        unchanged = Augmentation(
-            flip=0, backdrops=backdrops if backdrops and backdrops.is_dir() else None
-        )
+        """`run_on` for any number of crops. A cut-out is put on colour blotches."""
+        size, plain = self.recipe.data.size, Augmentation(flip=0)
         rng = np.random.default_rng(0)
 
-        @torch.no_grad()
         def work(batch: Sequence[Crop]) -> Floats:
-            pictures = [augment(crop.read(alpha=True), size, unchanged, rng) for crop in batch]
-            return network(as_input(pictures).to(self.device)).cpu().numpy()
+            return self.run_on(
+                [augment(c.read(alpha=True), size, plain, rng) for c in batch], network
+            )
 
         return in_batches(crops, work)
 

@@ -98,6 +98,19 @@ def by_cosine(vectors: Floats, rerank: Rerank | None = None, shortlist: int = SH
     return compare
 
 
+def by_pairs(crops: Sequence[Crop], score: Callable[[Indices], Floats]) -> Compare:
+    """Compare with a model that scores (N, 2) pairs of crops, and has no vectors."""
+    ordered = in_camera_order(crops)
+
+    def compare(queries: Indices, gallery: Indices) -> Iterator[Floats]:
+        for query in queries:
+            pairs = ordered(np.full_like(gallery, query), gallery)
+            starts = range(0, len(pairs), EMBEDDING_BATCH)
+            yield np.concatenate([score(pairs[i : i + EMBEDDING_BATCH]) for i in starts])
+
+    return compare
+
+
 def in_camera_order(crops: Sequence[Crop]) -> Callable[[Indices, Indices], Indices]:
     """Makes (N, 2) pairs of crops with the lower-numbered camera first, as a pair model expects."""
     cameras = cameras_of(crops)

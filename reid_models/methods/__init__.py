@@ -8,7 +8,8 @@ from tracker.errors import InputError
 METHODS = {
     "pcb": "reid_models.methods.pcb:PCB",
     "rrid": "reid_models.methods.rrid:RRID",
-    "sggnn": "reid_models.methods.sggnn:SGGNN",
+    "sggnn": "reid_models.methods.sggnn.end_to_end:SGGNN",
+    "sggnn_frozen": "reid_models.methods.sggnn.frozen:FrozenSGGNN",
     "vami": "reid_models.methods.vami.method:VAMI",
     "fpnn": "reid_models.methods.fpnn.method:FPNN",
     "oim": "reid_models.methods.oim.two_stage:TwoStageOIM",

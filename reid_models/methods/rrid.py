@@ -45,7 +45,7 @@ def rest_of_parts(parts: Tensor) -> Tensor:
 
 
 def contrastive_pool(parts: Tensor, form: Contrast) -> tuple[Tensor, Tensor]:
-    """The strongest response of each channel and what contrasts with it, each (batch, 1, channels)."""
+    """Each channel's strongest response and what contrasts with it, both (batch, 1, channels)."""
     strongest = parts.amax(dim=1, keepdim=True)
     if form == "paper":
         return strongest, parts.mean(dim=1, keepdim=True) - strongest

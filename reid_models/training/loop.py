@@ -46,36 +46,38 @@ def train(
 ) -> Path:
     """Train through every stage, and return the final checkpoint's path."""
     kind = method_named(recipe.method)
-    names = kind.stage_names
-    if set(recipe.stages) != set(names):
-        raise InputError(
-            f"stages: {recipe.method} needs {', '.join(names)}, not {', '.join(recipe.stages)}"
-        )
+    if not (recipe.start_from or any(map(_length, recipe.stages.values()))):
+        raise InputError("stages: all have a length of 0, so there is nothing to train")
     folder = RunFolder(output)
     saved = folder.saved_state(recipe, resume)
     if saved and saved.path == folder.final:
         return folder.final
     data, sizes = kind.read_data(recipe, folders)
     method = _starting_point(kind, recipe, sizes, saved).to(device)
-    first = names.index(method.stage) if saved else 0
     processes.wait_for_all()  # Nobody writes to the folder until all have looked at it.
-    if processes.rank() == 0:
-        steps_done = saved.header.position.step if saved and saved.header.position else 0
-        folder.open(recipe, list(names[:first]), names[first], steps_done)
-    stages = method.stages(data)
-    columns = (*Progress.get_default_columns(), TextColumn("{task.fields[note]}"))
-    with Progress(*columns, console=Console(stderr=True), disable=processes.rank() > 0) as bar:
-        for number in range(first, len(stages)):
-            schedule = recipe.stages[names[number]]
-            if _length(schedule):
-                run = _StageRun(method, stages[number], number, schedule, folder, bar)
-                run.train(saved if number == first else None)
-    if processes.rank() == 0:
+    if processes.rank() > 0:
+        _train_stages(method, data, folder, saved)
+        return folder.final
+    with folder.claimed(recipe, saved):
+        _train_stages(method, data, folder, saved)
         with torch.no_grad():
             method.eval().finish(data)
         write_checkpoint(folder.final, method)
         folder.latest.unlink(missing_ok=True)
     return folder.final
+
+
+def _train_stages(
+    method: Method, data: object, folder: RunFolder, saved: Checkpoint | None
+) -> None:
+    first = method.stage_names.index(method.stage) if saved else 0
+    columns = (*Progress.get_default_columns(), TextColumn("{task.fields[note]}"))
+    with Progress(*columns, console=Console(stderr=True), disable=processes.rank() > 0) as bar:
+        for number, stage in list(enumerate(method.stages(data)))[first:]:
+            schedule = method.recipe.stages[stage.name]
+            if _length(schedule):
+                run = _StageRun(method, stage, number, schedule, folder, bar)
+                run.train(saved if number == first else None)
 
 
 def _starting_point(

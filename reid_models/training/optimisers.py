@@ -11,6 +11,8 @@ from reid_models.recipe import OptimiserSettings, Schedule
 from reid_models.training import processes
 from tracker.errors import InputError
 
+MIXED_PRECISION_DEVICES = ("cuda",)
+
 
 def rate_factor(schedule: Schedule, step: int, epoch: int, progress: float) -> float:
     """The share of the full rate. `progress` is the middle of this step, from 0 to 1."""
@@ -39,8 +41,11 @@ class StageOptimisers:
         if not all(self._trained):
             raise InputError(f"stages.{stage.name}: everything is frozen; nothing is left to train")
         self._optimisers = [self._optimiser(trained, schedule) for trained in self._trained]
-        self._mixed = method.recipe.mixed_precision and method.device.type == "cuda"
-        bfloat = self._mixed and torch.cuda.is_bf16_supported(including_emulation=False)
+        self._mixed = (
+            method.recipe.mixed_precision and method.device.type in MIXED_PRECISION_DEVICES
+        )
+        # bfloat16 has float32's range. Older GPUs lack it, and need float16 with a scaled loss.
+        bfloat = method.device.type != "cuda" or torch.cuda.is_bf16_supported(False)
         self._precision = torch.bfloat16 if bfloat else torch.float16
         self.scaler = torch.amp.GradScaler(method.device.type, enabled=self._mixed and not bfloat)
 

@@ -3,10 +3,14 @@
 import json
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import takewhile
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import yaml
+from filelock import FileLock, Timeout
 
 from reid_models.checkpoint import FINAL_NAME, Checkpoint, read_checkpoint
 from reid_models.recipe import Recipe
@@ -32,7 +36,7 @@ class RunFolder:
         """What to resume from, if anything. Refuses to disturb another run."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path}: is a file; --output takes a folder")
-        if not any(self.path.glob("*")):
+        if not any(self.path.glob("[!.]*")):
             return None
         if not (resume and self._recipe.exists()):
             cure = "add --resume, or choose" if self._recipe.exists() else "choose"
@@ -51,21 +55,19 @@ class RunFolder:
                 )
         return checkpoint
 
-    def open(self, recipe: Recipe, stages_done: list[str], stage: str, steps_done: int) -> None:
-        """Save the recipe, and drop the log's lines for steps that a kill undid."""
+    @contextmanager
+    def claimed(self, recipe: Recipe, saved: Checkpoint | None) -> Iterator[None]:
+        """Hold the folder against other runs, with the recipe saved and the log up to `saved`."""
         self.path.mkdir(parents=True, exist_ok=True)
-        text = yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False)
-        self._recipe.write_text(text, encoding="utf-8")
-        lines = self._log.read_text().splitlines(keepends=True) if self._log.exists() else []
-        entries = [(line, json.loads(line)) for line in lines if line.endswith("\n")]
-        self._log.write_text(
-            "".join(
-                line
-                for line, entry in entries
-                if entry["stage"] in stages_done
-                or (entry["stage"] == stage and entry["step"] <= steps_done)
-            )
-        )
+        try:
+            lock = FileLock(self.path / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"{self.path}: another run is training here") from None
+        with lock:
+            text = yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False)
+            self._recipe.write_text(text, encoding="utf-8")
+            self._cut_log(saved)
+            yield
 
     def log(self, entry: Mapping[str, Any]) -> None:
         """Append a line, with the CPU time that this process has used since the last one."""
@@ -73,6 +75,19 @@ class RunFolder:
         spent = round(self._logged_cpu_seconds - before, 3)
         with self._log.open("a") as file:
             print(json.dumps({**entry, "cpu_seconds": spent}), file=file)
+
+    def _cut_log(self, saved: Checkpoint | None) -> None:
+        """Drop the lines of the steps that a kill undid."""
+        with self._log.open("a+b") as file:
+            file.seek(0)
+            kept = 0
+            if saved and saved.header.position:
+                last = (saved.header.stage, saved.header.position.step)
+                for line in takewhile(lambda line: line.endswith(b"\n"), file):
+                    kept += len(line)
+                    if itemgetter("stage", "step")(json.loads(line)) == last:
+                        break
+            file.truncate(kept)
 
 
 def _leaves(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,0 +1,90 @@
+"""Lay out Carvana and CUHK03 as folders per identity, for the comparison table.
+
+docs/methods.md says where the pictures come from.
+"""
+
+import argparse
+import shutil
+from pathlib import Path
+
+import cv2
+import numpy as np
+import PIL.Image
+
+from reid_models.crops.augment import Augmentation, augment
+from reid_models.crops.crop import read_picture
+from tracker.errors import InputError, run_command
+
+HELD_OUT_CARS = 60
+LONGEST_SIDE, MARGIN = 160, 0.05
+# Sixteen azimuths, from the front round to the front again.
+HALF_TURN = ["front", *["front-side"] * 3, "side", *["rear-side"] * 3, "rear"]
+AZIMUTHS = [*HALF_TURN, *HALF_TURN[-2:0:-1]]
+
+
+def cut_out(photo: Path, mask_path: Path) -> np.ndarray:
+    """The car, tightly cropped, with its mask as the alpha channel."""
+    mask = np.array(PIL.Image.open(mask_path).convert("L").reduce(2))
+    picture = cv2.resize(read_picture(photo), mask.shape[::-1], interpolation=cv2.INTER_AREA)
+    picture[mask == 0] = 128  # Leaves nothing of the studio, even under the transparent part.
+    x, y, width, height = cv2.boundingRect(mask)
+    dx, dy = round(MARGIN * width), round(MARGIN * height)
+    car = np.dstack([picture, mask])[
+        max(y - dy, 0) : y + height + dy, max(x - dx, 0) : x + width + dx
+    ]
+    scale = LONGEST_SIDE / max(car.shape)
+    return cv2.resize(car, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+
+
+def prepare_carvana(source: Path, backdrops: Path, output: Path) -> None:
+    """Training cars stay cut-outs. Each test picture gets its own backdrop and light, for good."""
+    photos = sorted(source.glob("*_images/*.jpg"), key=lambda path: path.name)
+    masks = {path.name.removesuffix("_mask.gif"): path for path in source.glob("*_masks/*.gif")}
+    if not photos:
+        raise InputError(f"{source}: expected train_images/ and train_masks/")
+    rng = np.random.default_rng(0)
+    held_out = set(rng.permutation(sorted({p.stem[:-3] for p in photos}))[:HELD_OUT_CARS])
+    scene = Augmentation(flip=0, shift=0.03, zoom=0.05, light=0.3, cast=0.08, backdrops=backdrops)
+    labels = []
+    for photo in photos:
+        car, azimuth = photo.stem.split("_")
+        picture = cut_out(photo, masks[photo.stem])
+        path = Path("test" if car in held_out else "train", car, f"{azimuth}.png")
+        if car in held_out:
+            picture = augment(picture, picture.shape[:2], scene, rng)
+        (output / path).parent.mkdir(parents=True, exist_ok=True)
+        cv2.imwrite(output / path, picture)
+        labels.append(f"{path.as_posix()},{AZIMUTHS[int(azimuth) - 1]}\n")
+    (output / "viewpoints.csv").write_text("".join(labels))
+
+
+def prepare_cuhk03(source: Path, output: Path) -> None:
+    """From train/ and val/ of IDENTITY_SLOT.jpg. Slots 0 to 4 are the first camera."""
+    if not (source / "train").is_dir():
+        raise InputError(f"{source}: expected train/ and val/")
+    for part, name in {"train": "train", "val": "test"}.items():
+        for path in (source / part).glob("*.jpg"):
+            identity, slot = path.stem.split("_")
+            folder = output / name / f"{part}{identity}"
+            folder.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, folder / f"{slot}_c{int(slot) // 5 + 1}.jpg")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("set", choices=["carvana", "cuhk03"])
+    parser.add_argument("source", type=Path)
+    parser.add_argument("--test-backdrops", type=Path, help="photos that training will not use")
+    parser.add_argument("--data", type=Path, default=Path("data"))
+    options = parser.parse_args()
+    output = options.data / f"{options.set}_identities"
+    if output.exists():
+        raise InputError(f"{output}: already exists")
+    if options.set == "carvana":
+        prepare_carvana(options.source, options.test_backdrops, output)
+    else:
+        prepare_cuhk03(options.source, output)
+
+
+if __name__ == "__main__":
+    run_command(main)

@@ -1,0 +1,1 @@
+"""Viewpoint-aware attentive multi-view inference (Zhou and Shao, CVPR 2018), for vehicles."""
