@@ -1,15 +1,14 @@
 """Cut figures out of images along their masks, for the light detector to paste into its scenes."""
 
-import argparse
 from pathlib import Path
 
 from reid_models.scenes.masks import cut_out_all
-from tracker.errors import run_command
+from tracker.errors import Parser, run_command
 from tracker.inference.metadata import LABELS
 
 
 def main(argv: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m reid_models.cut_out", description=__doc__)
+    parser = Parser("python -m reid_models.cut_out", __doc__)
     add = parser.add_argument
     add("images", type=Path, help="a folder of images")
     add("masks", type=Path, help="a folder with NAME or NAME_mask for each, as an image or .mat")

@@ -14,14 +14,14 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from reid_models.scenes.labelling import label_in_turn, plan_sets
 from reid_models.train_extra import train_extra
-from tracker.errors import InputError, run_command
+from tracker.errors import InputError, Parser, run_command
 from tracker.inference.metadata import LABELS, Label
 
 DEFAULT_TEACHER = "facebook/detr-resnet-50"
 
 
 def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m reid_models.label", description=__doc__)
+    parser = Parser("python -m reid_models.label", __doc__)
     add = parser.add_argument
     add("sources", nargs="+", type=Path, help="folders, videos or images; each becomes one set")
     add("--output", type=Path, required=True, metavar="DIR", help="gets a folder for each set")

@@ -9,4 +9,4 @@ data: {batch_size: 8, side: 256, object_pixels: [28, 260]}
 oim: {temperature: 0.07, queue: 500, weight: 0.25}
 optimiser: {kind: adamw, weight_decay: 0.05, clip_norm: 10}
 stages:
-  joint: {steps: 3000, rate: 2.5e-3, backbone_rate: 6.0e-4, warmup: 0.05, cosine: true}
+  joint: {steps: 2500, rate: 2.5e-3, backbone_rate: 6.0e-4, warmup: 0.05, cosine: true}

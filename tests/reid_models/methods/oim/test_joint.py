@@ -1,6 +1,8 @@
 """Each detector from its recipe to the tracker, through the commands."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -72,6 +74,20 @@ def test_checkpoint_and_export_are_scored_by_person_search(trained, capsys):
         scores = json.loads(capsys.readouterr().out)
         assert (scores["queries"], scores["frames"]) == (2, 4)
         assert 0 <= scores["mAP"] <= scores["recall"] <= 100
+
+
+def test_the_export_runs_in_the_tracker(trained, tmp_path):
+    site, output = drawn.write_site(tmp_path / "site"), tmp_path / "tracks"
+    # Four steps teach little, so every box is let through.
+    thresholds = [f"tracking.{name}_score=0.001" for name in ("start", "sure", "min")]
+    for frame in range(5, 26):
+        drawn.save(site / f"gate/{frame}.png", drawn.frame_of([1, 2]))
+    command = ["--sources", site / "gate", "--output", output, "--set", *thresholds]
+    command += ["--detector", trained[1] / "model.onnx"]
+    subprocess.run([sys.executable, "-m", "tracker.run", *command], check=True)
+    summary = json.loads((output / "summary.json").read_text())
+    assert summary["frames"] == 25
+    assert sum(summary["identities"].values()) > 0
 
 
 def test_the_trackers_detector_sees_what_pytorch_sees(trained):
