@@ -22,7 +22,7 @@ class Section(BaseModel):
 
 class OptimiserSettings(Section):
     kind: Literal["sgd", "adam", "adamw"] = "sgd"
-    momentum: float = Field(0.9, ge=0, lt=1)
+    momentum: float = Field(default=0.9, ge=0, lt=1)
     """For Adam, the first beta."""
     nesterov: bool = False
     weight_decay: NonNegativeFloat = 0.0
@@ -44,7 +44,7 @@ class Schedule(Section):
     rate: PositiveFloat
     backbone_rate: NonNegativeFloat | None = None
     """For the pretrained part; by default `rate`. 0 freezes it, batch statistics included."""
-    warmup: float = Field(0.0, ge=0, lt=1)
+    warmup: float = Field(default=0.0, ge=0, lt=1)
     """The share of the stage over which the rate rises from nothing."""
     drops: tuple[PositiveInt, ...] = ()
     """The rate is divided by 10 after each of these epochs (steps, if no `epochs` is given)."""

@@ -24,7 +24,7 @@ class Augmentation(Section):
     """This and `erase`, `grey` and `blur` are probabilities."""
     shift: Share = 0.0
     """The largest move, as a share of height and width."""
-    zoom: float = Field(0.0, ge=0, lt=1)
+    zoom: float = Field(default=0.0, ge=0, lt=1)
     erase: Share = 0.0
     light: Share = 0.0
     """The largest change of brightness, contrast and saturation."""

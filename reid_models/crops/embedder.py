@@ -164,8 +164,8 @@ class CropEmbedder(Method[RecipeT, TrainingSet]):
 
     def finish(self, data: TrainingSet) -> None:
         rng = np.random.default_rng(self.recipe.seed)
-        order = rng.permutation(len(data.members))
-        order = sorted(order, key=lambda identity: len(data.members[identity]) == 1)
+        mixed = rng.permutation(len(data.members)).tolist()
+        order = sorted(mixed, key=lambda identity: len(data.members[identity]) == 1)
         picks = [rng.permutation(data.members[i])[:SUMMARY_CROPS_PER_IDENTITY] for i in order]
         crops = [data.crops[index] for index in np.concatenate(picks)[:SUMMARY_CROPS]]
         vectors = self.apply_to(crops, UnitVectors(self, shortened=False))

@@ -73,6 +73,8 @@ def read_test_set(folder: Path, protocol: Protocol) -> CropSet:
         found = _some_identities(found, protocol.identities)
     if protocol.single_shot:
         found = replace(found, splits=_single_shots(found.test))
+    if not all(len(split.queries) and len(split.gallery) for split in found.splits):
+        raise InputError(f"{folder}: no query has a match from another camera")
     if protocol.other_viewpoints:
         test = with_viewpoints(found.test, folder, protocol.viewpoints)
         if missing := next((crop for crop in test if crop.viewpoint == UNKNOWN), None):
@@ -85,7 +87,8 @@ def by_cosine(vectors: Floats, rerank: Rerank | None = None, shortlist: int = SH
     """Compare unit vectors. `rerank` reorders each query's nearest; the rest keep their order."""
 
     def compare(queries: Indices, gallery: Indices) -> Iterator[Floats]:
-        shown = vectors[gallery]
+        in_a_row = np.all(np.diff(gallery) == 1)  # Then a view saves copying MSMT17's gigabyte.
+        shown = vectors[gallery[0] : gallery[-1] + 1] if in_a_row else vectors[gallery]
         for start in range(0, len(queries), QUERY_BLOCK):
             asked = vectors[queries[start : start + QUERY_BLOCK]]
             for vector, similarity in zip(asked, asked @ shown.T, strict=True):
@@ -172,7 +175,9 @@ def _some_identities(found: CropSet, count: int) -> CropSet:
         Split(*(place[part[kept[part]]] for part in (split.queries, split.gallery)))
         for split in found.splits
     ]
-    return replace(found, test=[found.test[i] for i in np.flatnonzero(kept)], splits=splits)
+    return replace(
+        found, test=[found.test[i] for i in np.flatnonzero(kept).tolist()], splits=splits
+    )
 
 
 def _single_shots(crops: Sequence[Crop]) -> list[Split]:

@@ -33,10 +33,10 @@ class PictureSettings(Section):
 
 
 class CropSettings(PictureSettings):
-    batch: int = Field(64, ge=2)
+    batch: int = Field(default=64, ge=2)
     """Crops a step, for each process."""
     sampler: Literal["shuffled", "identities", "anchored"] = "shuffled"
-    per_identity: int = Field(4, ge=2)
+    per_identity: int = Field(default=4, ge=2)
     """K of the P×K batches that the last two samplers make."""
 
     @model_validator(mode="after")
@@ -45,6 +45,10 @@ class CropSettings(PictureSettings):
         if self.sampler != "shuffled" and (rest or groups < 2):
             raise ValueError("batch should be per_identity times 2 or more")
         return self
+
+    def require_groups(self, purpose: str) -> None:
+        if self.sampler == "shuffled":
+            raise ValueError(f"data.sampler: {purpose} needs P×K batches; set it to identities")
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,7 @@ def _read_text(path: Path) -> dict[tuple[str, ...], int]:
         if len(fields) == _KEY_POINT_FIELDS and fields[-1] in _FROM_ORIENTATION:
             labels[name.name,] = _FROM_ORIENTATION[fields[-1]]
         elif word in VIEWPOINTS:
-            viewpoint = VIEWPOINTS.index(word)  # type: ignore[arg-type]
+            viewpoint = VIEWPOINTS.index(word)
             if labels.setdefault(name.parts, viewpoint) != viewpoint:
                 raise InputError(f"{path}: line {number}: {name} already has another viewpoint")
         elif labels or name.suffix:  # Anything else above the first label is a heading.

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -22,11 +22,11 @@ class PCBSettings(Section):
     stripes: PositiveInt = 6
     """1 is the global-pooling baseline."""
     width: PositiveInt = 256
-    dropout: float = Field(0.5, ge=0, lt=1)
+    dropout: float = Field(default=0.5, ge=0, lt=1)
     shared_reduction: bool = True
     descriptor: Literal["pooled", "reduced"] = "reduced"
     """The paper's G or H."""
-    label_smoothing: float = Field(0.0, ge=0, lt=1)
+    label_smoothing: float = Field(default=0.0, ge=0, lt=1)
     triplet_weight: NonNegativeFloat = 0.0
     """Not in the paper: a triplet loss on the unit descriptor. It needs P×K batches."""
     triplet_margin: NonNegativeFloat = 0.3
@@ -35,6 +35,12 @@ class PCBSettings(Section):
 class PCBRecipe(EmbedderRecipe):
     model: PCBSettings = PCBSettings()
     data: CropSettings = CropSettings(size=(384, 128))
+
+    @model_validator(mode="after")
+    def _has_triplets(self) -> Self:
+        if self.model.triplet_weight:
+            self.data.require_groups("the triplet loss")
+        return self
 
 
 def pool_soft_parts(maps: Tensor, shares: Tensor) -> Tensor:

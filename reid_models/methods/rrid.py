@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import torch
-from pydantic import Field, NonNegativeFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 from torch import Tensor, nn
 
 from reid_models.backbone import Backbone, BackboneSettings
@@ -21,7 +21,7 @@ Contrast = Literal["released", "paper"]
 
 class RRIDSettings(Section):
     backbone: BackboneSettings = BackboneSettings(keep_last_resolution=True)
-    scales: tuple[Annotated[int, Field(ge=2)], ...] = Field((6, 4, 2), min_length=1)
+    scales: tuple[Annotated[int, Field(ge=2)], ...] = Field(default=(6, 4, 2), min_length=1)
     width: PositiveInt = 256
     relation: bool = True
     """False leaves plain stripes."""
@@ -31,12 +31,17 @@ class RRIDSettings(Section):
     """The released code classifies every q, a and b; the paper only the outputs q."""
     margin: NonNegativeFloat = 1.2
     identity_weight: NonNegativeFloat = 2.0
-    label_smoothing: float = Field(0.0, ge=0, lt=1)
+    label_smoothing: float = Field(default=0.0, ge=0, lt=1)
 
 
 class RRIDRecipe(EmbedderRecipe):
     model: RRIDSettings = RRIDSettings()
     data: CropSettings = CropSettings(size=(384, 128), sampler="anchored")
+
+    @model_validator(mode="after")
+    def _has_triplets(self) -> Self:
+        self.data.require_groups("the triplet loss")
+        return self
 
 
 def rest_of_parts(parts: Tensor) -> Tensor:

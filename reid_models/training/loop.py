@@ -151,7 +151,8 @@ class _StageRun:
             if self._at.done:
                 return
             self._optimisers.restore(saved.optimiser)
-            self._optimisers.scaler.load_state_dict(self._at.scaler)
+            if self._at.scaler:
+                self._optimisers.scaler.load_state_dict(self._at.scaler)
         else:
             self._run_hook(self._stage.begin)
         task = self._bar.add_task(self._stage.name, total=1, note="")

@@ -24,6 +24,7 @@ def test_a_recipe_is_found_by_name_from_any_folder(tmp_path, monkeypatch):
         ("model.scale=[2]", 'model.scale: unknown key; did you mean "scales"'),
         ("method=pbc", "method: should be one of pcb"),
         ("data.batch=30", "batch should be per_identity times"),
+        ("data.sampler=shuffled", "the triplet loss needs P×K batches"),
         ("stages.rrid.rate=nan", "stages.rrid.rate"),
         ("stages.rrid={rate: 1}", "give epochs or steps"),
         ("stages.rid.steps=3", "stages.rid: unknown stage; rrid has rrid"),

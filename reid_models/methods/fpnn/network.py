@@ -23,7 +23,7 @@ class FPNNSettings(Section):
     """There are `groups` × `group_size` filter pairs."""
     part_filters: PositiveInt = 16
     hidden: PositiveInt = 128
-    dropout: float = Field(0.5, ge=0, lt=1)
+    dropout: float = Field(default=0.5, ge=0, lt=1)
 
 
 def equalised_lightness(images: Tensor) -> Tensor:

@@ -30,7 +30,7 @@ class PairSettings(PictureSettings):
     negatives_per_positive: PositiveFloat = 5.0
     balancing_epochs: PositiveInt = 10
     """How long the ratio takes to rise from 1 to `negatives_per_positive`."""
-    negative_pool: int = Field(4_000_000, ge=2)
+    negative_pool: int = Field(default=4_000_000, ge=2)
     """The negative pairs that bootstrapping keeps scores for."""
 
 

@@ -28,8 +28,7 @@ class SGGNNRecipe(EmbedderRecipe):
 
     @model_validator(mode="after")
     def _suits_the_graph(self) -> Self:
-        if self.data.sampler == "shuffled":
-            raise ValueError("data.sampler: probes need matches in their batch; use identities")
+        self.data.require_groups("SGGNN")
         if self.vector.width:
             raise ValueError("vector.width: the graph reads whole vectors; leave it out")
         return self

@@ -36,7 +36,7 @@ class FrozenSettings(GraphSettings):
 
 
 class ShortlistSettings(Section):
-    probes: int = Field(16, ge=2)
+    probes: int = Field(default=16, ge=2)
     """A step, each with its own shortlist."""
     augment: Augmentation = Augmentation()
     """Applied once. An embedder knows its own training crops too well to make real mistakes."""

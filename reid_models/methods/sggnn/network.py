@@ -21,7 +21,7 @@ _NO_EDGE = -1e4
 
 
 class GraphSettings(Section):
-    alpha: float = Field(0.9, ge=0, le=1)
+    alpha: float = Field(default=0.9, ge=0, le=1)
     """The share of a node that its neighbours' messages replace."""
     edge_weight: NonNegativeFloat = 1.0
     """Of the loss on the edges. 0 is the graph without guidance."""

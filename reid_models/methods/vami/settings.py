@@ -10,24 +10,25 @@ from reid_models.crops.embedder import EmbedderRecipe, VectorSettings
 from reid_models.crops.training_set import CropSettings
 from reid_models.crops.viewpoints import VIEWPOINTS, Viewpoint
 from reid_models.recipe import Section
+from tracker.inference.metadata import Label
 
 
 class VAMISettings(Section):
     backbone: BackboneSettings | None = None
     """In place of F's first four convolutions."""
-    width: int = Field(256, gt=0, multiple_of=8)
+    width: int = Field(default=256, gt=0, multiple_of=8)
     """The channels of U. Every other layer but D's last keeps its published ratio to it."""
     descriptor_width: PositiveInt = 2048
-    views: tuple[Viewpoint, ...] = Field(VIEWPOINTS, min_length=2)
+    views: tuple[Viewpoint, ...] = Field(default=VIEWPOINTS, min_length=2)
     residual_blocks: PositiveInt = 4
-    dropout: float = Field(0.5, ge=0, lt=1)
+    dropout: float = Field(default=0.5, ge=0, lt=1)
     margin: PositiveFloat = 1.0
     hard_negatives: bool = False
     """Balance the positive pairs with the batch's closest negative ones, not with all of them."""
     reid_weight: NonNegativeFloat = 1.0
     generator_attribute_weight: NonNegativeFloat = 0.0
     """Lets D's attribute heads guide G_f too, besides feature matching."""
-    label_smoothing: float = Field(0.0, ge=0, lt=1)
+    label_smoothing: float = Field(default=0.0, ge=0, lt=1)
 
     @model_validator(mode="after")
     def _distinct_views(self) -> Self:
@@ -37,13 +38,17 @@ class VAMISettings(Section):
 
 
 class ViewSettings(CropSettings):
-    vehicles: int = Field(13, ge=2)
+    vehicles: int = Field(default=13, ge=2)
     """A step of the last three stages, each with one image for every view."""
     viewpoints: tuple[Path, ...] = ()
     """Label files, besides those in the data set's folder."""
 
 
+class VehicleVector(VectorSettings):
+    label: Label = "vehicle"
+
+
 class VAMIRecipe(EmbedderRecipe):
     model: VAMISettings = VAMISettings()
     data: ViewSettings = ViewSettings(size=(256, 256))
-    vector: VectorSettings = VectorSettings(label="vehicle")
+    vector: VehicleVector = VehicleVector()
