@@ -28,7 +28,7 @@ MAX_WINDOW = 1.25
 """Times the scene's sides. Some room around it lets a subject who fills the scene appear whole."""
 MAX_STRETCH = 1.2
 """Frames are stretched a little to fit the network, and some cameras' pixels are not square."""
-# What is left of a box at a tile's edge, as a share of its area, and its sides in pixels.
+# The least that must be left of a box in its tile: a share of its area, and its sides in pixels.
 VISIBLE_TO_DETECT, VISIBLE_TO_RECOGNISE = 0.3, 0.7
 SIDES_TO_DETECT, SIDES_TO_RECOGNISE = (4, 10), (12, 32)
 MOST_PASTED = 3
@@ -42,10 +42,10 @@ class MosaicSettings(Section):
     split: Share = 0.7
     """The chance that a picture is split, across and down each: half of them get four tiles."""
     empty: Share = 0.08
-    """The share of tiles taken from scenes with nobody in them."""
+    """The share of tiles set aside for scenes with nobody in them."""
     anywhere: Share = 0.1
     """The share of tiles cut from anywhere in their scene, not around an object."""
-    second_views: Share = 0.25
+    second_views: float = Field(default=0.25, ge=0, le=0.5)
     """The share of tiles that show an earlier tile's scene again."""
     pasted: Share = 0.25
     """The share of tiles that get cut-outs, if the data has any."""
@@ -69,25 +69,30 @@ class _Shot:
     subject: Floats | None
 
 
+def scene_chances(data: TrainingScenes, settings: MosaicSettings) -> Floats:
+    """Each scene's chance of filling a tile."""
+    names = [each.name for each in data.sets]
+    if unknown := set(settings.weights) - set(names):
+        raise InputError(f'data.weights: no set is named "{min(unknown)}": {", ".join(names)}')
+    counts = np.array([len(each.scenes) for each in data.sets])
+    weights = np.array([settings.weights.get(name, 1.0) for name in names])
+    if not weights.any():
+        raise InputError("data.weights: at least one set needs a weight above 0")
+    chances = np.repeat(weights / np.sqrt(counts), counts)
+    empty = chances * [not len(scene.objects.sure) for scene in data.scenes]
+    if empty.any():
+        chances = chances / chances.sum() * (1 - settings.empty)
+        chances += empty / empty.sum() * settings.empty
+    return chances / chances.sum()
+
+
 class Mosaics:
     def __init__(self, data: TrainingScenes, settings: MosaicSettings) -> None:
         self.settings = settings
         self._cutouts = data.cutouts
         self._identities = data.identities
         self._scenes = data.scenes
-        names = [each.name for each in data.sets]
-        if unknown := set(settings.weights) - set(names):
-            raise InputError(f'data.weights: no set is named "{min(unknown)}": {", ".join(names)}')
-        counts = np.array([len(each.scenes) for each in data.sets])
-        weights = np.array([settings.weights.get(name, 1.0) for name in names])
-        if not weights.any():
-            raise InputError("data.weights: at least one set needs a weight above 0")
-        chances = np.repeat(weights / np.sqrt(counts), counts)
-        empty = chances * [not len(scene.objects.sure) for scene in self._scenes]
-        if empty.any():
-            chances = chances / chances.sum() * (1 - settings.empty)
-            chances += empty / empty.sum() * settings.empty
-        self._chances = chances / chances.sum()
+        self._chances = scene_chances(data, settings)
 
     def __len__(self) -> int:
         """The batches in an epoch: one picture for each scene."""
@@ -129,7 +134,7 @@ class Mosaics:
         return [(x, y, width, height) for x, width in spans() for y, height in spans()]
 
     def _shots(self, count: int, rng: np.random.Generator) -> list[_Shot]:
-        repeats = round(count * min(self.settings.second_views, 0.5))
+        repeats = round(count * self.settings.second_views)
         shots: list[_Shot] = []
         free = self._identities
         for number in rng.choice(len(self._scenes), count, p=self._chances):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -24,6 +25,8 @@ from tracker.boxes import Floats, areas, clip, intersections, size_of
 from tracker.errors import InputError
 from tracker.evaluation.mot_text import BOX, CLASS, FLAG, FRAME, ID, VISIBILITY, read_mot
 from tracker.inference.metadata import LABEL_OF, LABELS, Label
+
+Item = TypeVar("Item")
 
 # For each sequence. Neighbouring frames are nearly the same, and these are held in memory.
 TRAINING_FRAMES, TEST_FRAMES = 600, 120
@@ -78,7 +81,7 @@ def _part(folder: Path, name: str) -> list[LabelledSequence]:
     return find_sequences(folder / name) if (folder / name).is_dir() else []
 
 
-def _spread(items: list, count: int) -> list:
+def _spread(items: list[Item], count: int) -> list[Item]:
     places = (np.arange(count) + 0.5) * len(items) // count
     return [items[place] for place in np.unique(places.astype(int))] if items else []
 
@@ -131,7 +134,7 @@ def _classes(sequence: LabelledSequence, rows: Floats) -> tuple[np.ndarray, Floa
     A `labels.txt`, as CVAT writes, names the classes from 1. Rows without a class have the first.
     """
     classes = _MOT_CLASSES
-    places = (sequence.labels.with_name("labels.txt"), sequence.source.with_name("labels.txt"))
+    places = (path.parent / "labels.txt" for path in (sequence.labels, sequence.source))
     if path := next((place for place in places if place.is_file()), None):
         with reading(path, "a class name on each line"):
             names = path.read_text(encoding="utf-8-sig").strip().lower().splitlines()

@@ -40,6 +40,7 @@ class JointDetector(Method[RecipeT, TrainingScenes]):
     @classmethod
     def read_data(cls, recipe: RecipeT, folders: Sequence[Path]) -> tuple[TrainingScenes, Sizes]:
         data = read_training(folders)
+        cls.check_data(recipe, data)
         return data, {"identities": data.identities, "scenes": len(data.scenes)}
 
     def stages(self, data: TrainingScenes) -> Sequence[Stage]:
@@ -52,6 +53,11 @@ class JointDetector(Method[RecipeT, TrainingScenes]):
                 after_step=self.oim.remember,
             )
         ]
+
+    @classmethod
+    @abstractmethod
+    def check_data(cls, recipe: RecipeT, data: TrainingScenes) -> None:
+        """Refuse data that does not suit the recipe, before anything is written."""
 
     @abstractmethod
     def epoch(self, data: TrainingScenes, rng: np.random.Generator) -> Epoch: ...

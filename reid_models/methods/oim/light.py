@@ -13,7 +13,7 @@ from reid_models.methods.oim.light_loss import detection_losses
 from reid_models.methods.oim.light_network import SIZE_MULTIPLE, LightNetwork, LightSettings
 from reid_models.methods.oim.loss import OIMLoss
 from reid_models.scenes.layouts import TrainingScenes
-from reid_models.scenes.mosaic import Mosaics, MosaicSettings
+from reid_models.scenes.mosaic import Mosaics, MosaicSettings, scene_chances
 from reid_models.scenes.scene import UNUSABLE
 from tracker.boxes import Size
 from tracker.inference.detector import canvas_size
@@ -45,6 +45,10 @@ class LightOIM(JointDetector[LightRecipe]):
             enlarge=recipe.model.enlarge,
             size_multiple=SIZE_MULTIPLE,
         )
+
+    @classmethod
+    def check_data(cls, recipe: LightRecipe, data: TrainingScenes) -> None:
+        scene_chances(data, recipe.data)
 
     def epoch(self, data: TrainingScenes, rng: np.random.Generator) -> Epoch:
         mosaics = Mosaics(data, self.recipe.data)

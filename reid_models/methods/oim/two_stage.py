@@ -14,7 +14,8 @@ from reid_models.methods.oim.two_stage_network import STRIDE, TwoStageNetwork, T
 from reid_models.scenes.layouts import TrainingScenes
 from reid_models.scenes.whole_frames import FrameSettings, WholeFrames
 from tracker.boxes import Size
-from tracker.inference.metadata import ModelInfo
+from tracker.errors import InputError
+from tracker.inference.metadata import LABELS, ModelInfo
 
 _WIDESCREEN = (1920, 1080)
 
@@ -48,6 +49,14 @@ class TwoStageOIM(JointDetector[TwoStageRecipe]):
         """Two frames a batch are too few for batch statistics."""
         norms = [each for each in self.network.modules() if isinstance(each, nn.BatchNorm2d)]
         return [self.network.stem, *norms]
+
+    @classmethod
+    def check_data(cls, recipe: TwoStageRecipe, data: TrainingScenes) -> None:
+        if data.cutouts:
+            raise InputError("--data: only oim_light pastes cut-outs; leave their folder out")
+        found = {LABELS[label] for scene in data.scenes for label in scene.objects.sure.labels}
+        if missing := set(recipe.model.classes) - found:
+            raise InputError(f"model.classes: --data has no box of a {min(missing)}")
 
     def epoch(self, data: TrainingScenes, rng: np.random.Generator) -> Epoch:
         scenes = data.scenes

@@ -163,7 +163,7 @@ class TwoStageNetwork(nn.Module):
         return maps, *self.proposer(ImageList(whole_cells, sizes), {"conv4": maps}, targets)
 
     def _predict(self, maps: Tensor, regions: list[Tensor]) -> Predictions:
-        pooled = self.tail(self.pool(maps, regions)).mean(dim=(2, 3))
+        pooled = self.tail(self.pool(maps.float(), regions)).mean(dim=(2, 3))
         vectors = F.normalize(self.projection(pooled))
         return Predictions(self.classifier(pooled), self.regressor(pooled), vectors)
 

@@ -13,7 +13,10 @@ from reid_models.checkpoint import load_method, read_checkpoint
 from reid_models.methods.oim.loss import OIMLoss
 from reid_models.recipe_file import load_recipe
 from reid_models.scenes.evaluation import ExportedSearcher
+from reid_models.scenes.scene import Objects
+from reid_models.scenes.tensors import as_batch
 from tests.reid_models.scenes import drawn_sets as drawn
+from tracker.errors import InputError
 from tracker.inference.session import open_model
 
 SHRUNK = {
@@ -23,7 +26,7 @@ SHRUNK = {
 
 
 def run_training(recipe, root, output, *more):
-    data = [str(root / name) for name in ("prw", "labelled", "cutouts")]
+    data = [str(root / name) for name in ("prw", "labelled", "cutouts")[: 2 + ("light" in recipe)]]
     changes = ["stages.joint.steps=4", "save_seconds=0", *SHRUNK[recipe]]
     train.main([recipe, "--data", *data, "--output", str(output), "--set", *changes, *more])
 
@@ -48,6 +51,30 @@ def test_training_fills_the_table_and_the_queue(trained):
     weights = read_checkpoint(trained[1] / "run").weights
     for name in ("oim.table.entries", "oim.queue.entries"):
         assert weights[name].norm(dim=1).max().item() == pytest.approx(1)
+
+
+def test_a_batch_with_nobody_in_it_trains_too(trained):
+    method = load_method(trained[1] / "run").train()
+    losses = method.losses(as_batch([(drawn.frame_of([]), Objects.of())] * 2))
+    sum(losses.values()).backward()
+    assert losses["box"] == losses["oim"] == 0 < losses["class"] < torch.inf
+
+
+def test_losses_are_finite_in_mixed_precision(trained):
+    method = load_method(trained[1] / "run").train()
+    people = Objects.of([drawn.corners(0), drawn.corners(1)], identities=[0, 1])
+    with torch.autocast("cpu", torch.bfloat16):
+        losses = method.losses(as_batch([(drawn.frame_of([1, 2]), people)]))
+    method.oim.remember()
+    assert all(0 < loss < torch.inf for loss in losses.values())
+
+
+def test_data_that_does_not_suit_the_recipe_is_refused_first(trained, tmp_path):
+    recipe, root = trained
+    change = "data.weights.stret=2" if "light" in recipe else "model.classes=[vehicle]"
+    with pytest.raises(InputError, match=r"no set is named|no box of a vehicle"):
+        run_training(recipe, root, tmp_path / "run", change)
+    assert not (tmp_path / "run").exists()
 
 
 def test_an_interrupted_run_resumes_exactly(trained, tmp_path, monkeypatch):
