@@ -69,7 +69,9 @@ class Detector:
         """The boxes in a BGR frame, best first."""
         return suppress(self.candidates(image, min_score, labels))
 
-    def candidates(self, image: Image, min_score: float, labels: Sequence[Label] = LABELS) -> Detections:
+    def candidates(
+        self, image: Image, min_score: float, labels: Sequence[Label] = LABELS
+    ) -> Detections:
         """Every box that scores enough, before suppression."""
         picture, covered = self._fit(image)
         outputs = [output[0] for output in self.model.run([picture], self.info)]

@@ -8,8 +8,14 @@ from urllib.parse import quote
 from tracker.errors import InputError
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-# The user and password run to the last @, since people paste passwords with @ and / in them.
-_URL = re.compile(r"(?P<scheme>[a-zA-Z][\w+.-]+://)(?:(?P<login>.*)@)?(?P<rest>.*)", re.DOTALL)
+_URL = re.compile(
+    r"""(?P<scheme>[a-zA-Z][\w+.-]+://)
+    # People paste passwords with @ and / in them, so a login runs to the last @,
+    # unless the URL starts with a host and that @ is in its path.
+    (?:(?![^/@:]*(?::\d+)?/)(?P<login>.*)@)?
+    (?P<rest>.*)""",
+    re.DOTALL | re.VERBOSE,
+)
 
 
 def is_url(source: str) -> bool:
@@ -35,17 +41,36 @@ def redact(source: str) -> str:
     url = _URL.fullmatch(source)
     if not url:
         return source
-    rest = re.sub(r"(?i)((?:pass\w*|pwd|token|key)=)[^&?]*", r"\1***", url["rest"])
+    login, _, rest = source.removeprefix(url["scheme"]).rpartition("@")
+    rest = re.sub(r"(?i)((?:pass\w*|pwd|token|key)=)[^&?]*", r"\1***", rest)
     address, mark, query = rest.partition("?")
     hidden = re.sub(r"(^|&)([^&=]*=)?[^&]*", r"\1\2***", query) if query else ""
-    return f"{url['scheme']}{'***@' if url['login'] else ''}{address}{mark}{hidden}"
+    return f"{url['scheme']}{'***@' if login else ''}{address}{mark}{hidden}"
 
 
 def locate(text: str, folder: Path) -> Path:
     """A path relative to `folder`, as typed on this system or on Windows."""
-    path = folder / Path(text).expanduser()
+    # os.path, because Path's own methods raise on a name that is too long or an unknown ~user.
+    path = folder / os.path.expanduser(text)  # noqa: PTH111
     windows = folder / PureWindowsPath(text).as_posix()
     return windows if not os.path.exists(path) and os.path.exists(windows) else path  # noqa: PTH110
+
+
+def resolve(source: str, folder: Path) -> str:
+    """A URL or a device as it is, and anything else as an absolute path that exists.
+
+    A file or folder whose name is a number wins over the device of that number.
+    """
+    filled = expand(source)
+    if is_url(filled):
+        return source if is_url(source) else filled
+    path = locate(filled, folder).absolute()
+    if is_device(filled) and not (path.is_file() or path.is_dir()):
+        return filled
+    if not os.path.exists(path):  # noqa: PTH110
+        # Without its scheme a URL is taken for a path, but its password is still a secret.
+        raise InputError(f"{re.sub(r'(?s):.*@', ':***@', str(path))}: no such file or folder")
+    return str(path)
 
 
 def _value_of(name: re.Match[str]) -> str:

@@ -1,0 +1,1 @@
+"""Joins tracklets into identities, within a camera and across cameras."""

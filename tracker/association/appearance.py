@@ -1,0 +1,117 @@
+"""Turns one embedder's vectors into log-odds, calibrated on what the site itself sees.
+
+No raw threshold carries over between models, but two kinds of pair come free: objects in one frame
+are different, and views of one tracklet are the same.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tracker.association.pieces import Group, Piece
+from tracker.boxes import Floats
+from tracker.inference.embedder import normalised
+from tracker.tracking.updates import View
+
+# Weights are in views of full quality.
+_PRIOR_WEIGHT = 15.0
+_MEMORY_WEIGHT = 5000.0
+_CENTRING = 0.5
+_SAME = 0.8
+"""The cosine between two thorough descriptions of one object."""
+_SPREAD = 0.2
+"""The least deviation of a cosine's Fisher transform."""
+_USUAL_STRANGER_SPREAD = 0.21
+_USUAL_AGREEMENT = 0.68
+_HALF_RELIABLE_WEIGHT = 4.5
+_MIN_LOG_ODDS = -12.0
+
+
+@dataclass(slots=True)
+class _Mean:
+    """A running mean that starts to forget once it holds `_MEMORY_WEIGHT`."""
+
+    value: Floats
+    weight: float = _PRIOR_WEIGHT
+
+    def add(self, values: Floats, weights: Floats) -> None:
+        if total := float(weights.sum()):
+            self.weight = min(self.weight + total, _MEMORY_WEIGHT)
+            self.value = self.value + (weights @ values - total * self.value) / self.weight
+
+
+class Appearance:
+    """`stranger_cosine` is the first guess at the raw cosine between different objects."""
+
+    def __init__(self, stranger_cosine: float) -> None:
+        self._means: dict[int, _Mean] = defaultdict(lambda: _Mean(np.zeros(()), 0.0))
+        self._strangers: dict[int, _Mean] = defaultdict(lambda: _Mean(np.array(stranger_cosine)))
+        self._centres: dict[int, Floats] = {}
+        self._stranger_variance = _Mean(np.array(_USUAL_STRANGER_SPREAD**2))
+        self._agreement = _Mean(np.array(_USUAL_AGREEMENT))
+
+    def observe(self, camera: int, views: Sequence[View], seen: Sequence[Piece]) -> None:
+        """Learn from one frame's views, before they are added to the tracklets `seen` in it."""
+        vectors = np.array([view.vector for view in views])
+        weights = np.array([view.weight for view in views])
+        self._means[camera].add(vectors, weights)
+        known = [piece for piece in seen if piece.looks]
+        earlier = np.array([p.looks[camera].total / p.weight for p in known]).reshape(
+            -1, vectors.shape[1]
+        )
+        same = np.equal.outer(
+            [view.tracklet for view in views], [p.tracklet for p in known]
+        ).astype(bool)
+        trust = weights[:, None] * np.minimum([piece.weight for piece in known], 1)
+        apart = (trust * ~same / max(len(known) - 1, 1)).ravel()
+        self._strangers[camera].add((vectors @ earlier.T).ravel(), apart)
+        centre = self._centres[camera] = self._centre(camera)
+        cosines = normalised(vectors - centre) @ normalised(earlier - centre).T
+        self._stranger_variance.add(_fisher(cosines).ravel() ** 2, apart)
+        self._agreement.add(cosines[same], trust[same])
+
+    def describe(self, groups: Sequence[Group]) -> tuple[Floats, Floats]:
+        """Each group's weighted sum of vectors less their cameras' centres, and its weight."""
+        width = len(next(iter(self._centres.values()), [0]))
+        vectors, weights = np.zeros((len(groups), width), np.float32), np.zeros(len(groups))
+        for row, group in enumerate(groups):
+            for piece in group:
+                for camera, look in piece.looks.items():
+                    vectors[row] += look.total - look.weight * self._centres[camera]
+                    weights[row] += look.weight
+        return vectors, weights
+
+    def log_odds(self, cosines: Floats, first: Floats, second: Floats) -> Floats:
+        """For the cosines between descriptions that rest on the weights `first` and `second`.
+
+        A cosine's Fisher transform is taken to be normal: around 0 for different objects, and for
+        one object around a value that rises with the evidence.
+        """
+        # A model whose views of one tracklet agree less needs more of them.
+        noise = _noise_to_signal(float(self._agreement.value)) / _noise_to_signal(_USUAL_AGREEMENT)
+        half = _HALF_RELIABLE_WEIGHT * max(noise, 0.75)
+        expected = np.arctanh(_SAME * np.sqrt(first / (first + half) * second / (second + half)))
+        # One that tells strangers apart less needs a closer match.
+        scale = max(float(np.sqrt(self._stranger_variance.value)) / _USUAL_STRANGER_SPREAD, 1)
+        odds = expected * (_fisher(cosines) / scale - expected / 2) / _SPREAD**2
+        return np.maximum(odds, _MIN_LOG_ODDS)
+
+    def _centre(self, camera: int) -> Floats:
+        """As much of the camera's mean as leaves different objects at right angles.
+
+        That is nearly all of it after a crowd, but little while the mean is one person, who would
+        otherwise be subtracted from themselves.
+        """
+        mean = self._means[camera].value
+        common = max(float(self._strangers[camera].value), 0) / max(float(mean @ mean), 1e-9)
+        return (mean * (1 - max(1 - common, 0) ** _CENTRING)).astype(np.float32)
+
+
+def _fisher(cosines: Floats) -> Floats:
+    return np.arctanh(np.minimum(np.maximum(cosines, -0.9), 0.9999))
+
+
+def _noise_to_signal(agreement: float) -> float:
+    return 1 / max(agreement, 0.01) - 1

@@ -1,0 +1,146 @@
+"""Positions on the ground, each with its uncertainty, and what they say about two tracklets."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tracker.association.pieces import Fix, Piece
+from tracker.boxes import Floats, Size, sides
+from tracker.inference.metadata import Label
+from tracker.settings import Camera
+
+
+@dataclass(frozen=True, slots=True)
+class Build:
+    """How a class occupies and crosses the ground."""
+
+    offset_metres: float
+    """How far two cameras' foot points of one object differ, with their calibration's error."""
+    room_square_metres: float
+    """The area in which a different object would be."""
+    usual_speed: float
+    top_speed: float
+    """Metres a second."""
+
+
+BUILDS: dict[Label, Build] = {
+    "person": Build(offset_metres=0.25, room_square_metres=60, usual_speed=1.0, top_speed=8),
+    "vehicle": Build(offset_metres=1.5, room_square_metres=1500, usual_speed=8.0, top_speed=60),
+}
+_FOOT_ERROR = np.array([0.15, 0.04])  # of the box's width and height
+_HIDDEN_FOOT_ERROR = 0.3
+_CUT_OFF_FOOT_ERROR = 0.5
+_TOGETHER_SECONDS = 0.6
+_HANDOVER_SECONDS = 3.0
+_INDEPENDENT_SECONDS = 0.7
+_OUTLIERS = 0.03
+_FAR_ERRORS = 6.0
+_FAR_OFFSETS = 12.0
+
+
+def foot_points(
+    homography: Floats, sightings: np.ndarray, size: Size
+) -> tuple[Floats, Floats, np.ndarray]:
+    """Ground positions (N, 2), their covariances (N, 2, 2), and which lie below the horizon."""
+    boxes = sightings["box"].astype(float)
+    feet = np.column_stack([boxes[:, ::2].mean(axis=1), boxes[:, 3], np.ones(len(boxes))])
+    mapped = feet @ homography.T
+    # A homography's sign is arbitrary, but the bottom of a picture shows the ground.
+    valid = mapped[:, 2] * (homography[2] @ (size[0] / 2, size[1], 1)) > 0
+    depth = np.where(valid, mapped[:, 2], 1)[:, None]
+    points = mapped[:, :2] / depth
+    jacobians = (homography[:2, :2] - points[:, :, None] * homography[2, :2]) / depth[:, None]
+    shares = np.tile(_FOOT_ERROR, (len(boxes), 1))
+    shares[:, 1] += _HIDDEN_FOOT_ERROR * sightings["hidden"]
+    shares[:, 1] += _CUT_OFF_FOOT_ERROR * (boxes[:, 3] > 0.99 * size[1])
+    spread = jacobians * (shares * sides(boxes))[:, None]
+    return points, spread @ spread.transpose(0, 2, 1), valid
+
+
+@dataclass(slots=True)
+class _Mover:
+    seconds: float
+    point: Floats
+    covariance: Floats
+    velocity: Floats
+    followed_seconds: float = 0.0
+
+
+class Ground:
+    """Compares each new position with the other cameras' latest ones on the same ground."""
+
+    def __init__(self, cameras: Sequence[Camera], label: Label) -> None:
+        self._cameras = cameras
+        self._build = BUILDS[label]
+        self._movers: dict[str, dict[Piece, _Mover]] = defaultdict(dict)
+
+    def observe(self, camera: int, pieces: list[Piece], sightings: np.ndarray, size: Size) -> None:
+        setup = self._cameras[camera]
+        if setup.homography is None:
+            return
+        seconds, movers = float(sightings["seconds"][0]), self._movers[setup.ground]
+        for stale in [p for p, m in movers.items() if seconds - m.seconds > _HANDOVER_SECONDS]:
+            del movers[stale]
+        points, covariances, valid = foot_points(np.array(setup.homography), sightings, size)
+        covariances += self._build.offset_metres**2 * np.eye(2)
+        pieces = [piece for piece, ok in zip(pieces, valid, strict=True) if ok]
+        points, covariances = points[valid], covariances[valid]
+        others = {p: mover for p, mover in movers.items() if camera not in p.seconds_in}
+        if others and pieces:
+            self._compare(seconds, pieces, points, covariances, others, movers)
+        for piece, point, covariance in zip(pieces, points, covariances, strict=True):
+            movers[piece] = _moved(movers.get(piece), seconds, point, covariance)
+            visit = piece.visits[0]
+            visit.last = Fix(seconds, *point.tolist(), float(np.sqrt(covariance.trace())))
+            visit.first = visit.first or visit.last
+
+    def forget(self, piece: Piece) -> None:
+        self._movers[self._cameras[piece.visits[0].camera].ground].pop(piece, None)
+
+    def _compare(
+        self,
+        seconds: float,
+        pieces: list[Piece],
+        points: Floats,
+        covariances: Floats,
+        others: dict[Piece, _Mover],
+        movers: dict[Piece, _Mover],
+    ) -> None:
+        ages = seconds - np.array([mover.seconds for mover in others.values()])
+        expected = np.array([m.point + m.velocity * (seconds - m.seconds) for m in others.values()])
+        drift = (self._build.usual_speed * ages)[:, None, None] ** 2 * np.eye(2)
+        total = covariances[:, None] + np.array([m.covariance for m in others.values()]) + drift
+        offsets = points[:, None] - expected
+        errors = (offsets * np.linalg.solve(total, offsets[..., None])[..., 0]).sum(axis=2)
+        density = np.exp(-errors / 2) / (2 * np.pi * np.sqrt(np.linalg.det(total)))
+        # A position as vague as the whole room says nothing either way.
+        room = self._build.room_square_metres + 2 * np.pi * np.sqrt(np.linalg.det(total))
+        odds = np.log(density * room + _OUTLIERS)
+        far = (errors > _FAR_ERRORS**2) & (
+            np.linalg.norm(offsets, axis=2) > _FAR_OFFSETS * self._build.offset_metres
+        )
+        for row, piece in enumerate(pieces):
+            step = seconds - movers[piece].seconds if piece in movers else 0.0
+            # Each of the two cameras reports the pair, so each counts half.
+            share = min(step, _INDEPENDENT_SECONDS) / 2
+            for column, other in enumerate(others):
+                if other.open and ages[column] <= _TOGETHER_SECONDS:
+                    relation = piece.relation(other)
+                    relation.ground += odds[row, column] * share / _INDEPENDENT_SECONDS
+                    relation.clash_seconds += share * far[row, column]
+                if not step and odds[row, column] > 0:
+                    piece.relation(other).support = odds[row, column] + _HANDOVER_BIAS
+
+
+_HANDOVER_BIAS = -2.0
+
+
+def _moved(before: _Mover | None, seconds: float, point: Floats, covariance: Floats) -> _Mover:
+    if before is None:
+        return _Mover(seconds, point, covariance, np.zeros(2))
+    step = seconds - before.seconds
+    followed = min(before.followed_seconds + step, max(step, 1.0))
+    velocity = before.velocity + (point - before.point - before.velocity * step) / followed
+    return _Mover(seconds, point, covariance, velocity, followed)

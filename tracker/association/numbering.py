@@ -1,0 +1,75 @@
+"""Gives each group a global ID that changes as little as it can, and reports the changes."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from tracker.association.pieces import Group
+from tracker.inference.metadata import Label
+
+_MIN_SPLIT_SECONDS = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """`merged`: `global_id` is retired, and was `other_id` all along.
+
+    `split`: `global_id` lives on, but some of what was reported under it is now `other_id`.
+    """
+
+    kind: Literal["merged", "split"]
+    seconds: float
+    label: Label
+    global_id: int
+    other_id: int
+
+
+def number_groups(
+    groups: Sequence[Group], confirmed: Callable[[Group], bool], fresh: Iterator[int]
+) -> list[int | None]:
+    """Each group's ID. An old ID goes with its summary, or else with most of its sightings."""
+    claims: Counter[tuple[int, int]] = Counter()
+    anchored = set()
+    for row, group in enumerate(groups):
+        for piece in group:
+            if piece.identity is not None:
+                claims[row, piece.identity] += piece.sightings
+                if piece.tracklet is None:
+                    anchored.add((row, piece.identity))
+    deserving = [any(p.tracklet is None for p in group) or confirmed(group) for group in groups]
+    numbers: list[int | None] = [None] * len(groups)
+    used = set()
+    for claim in sorted(claims, key=lambda c: (c not in anchored, -claims[c], c[1])):
+        row, identity = claim
+        if deserving[row] and numbers[row] is None and identity not in used:
+            numbers[row] = identity
+        if numbers[row] == identity or claim in anchored:
+            used.add(identity)
+    return [
+        next(fresh) if number is None and deserves else number
+        for number, deserves in zip(numbers, deserving, strict=True)
+    ]
+
+
+def events_of(
+    groups: Sequence[Group], numbers: Sequence[int | None], seconds: float, label: Label
+) -> list[Event]:
+    """What happens to the pieces' present IDs when the groups get these numbers."""
+    flows: dict[tuple[int, int], tuple[bool, float]] = {}
+    for group, number in zip(groups, numbers, strict=True):
+        for piece in group:
+            if piece.identity and number and piece.identity != number:
+                anchored, moved = flows.get((piece.identity, number), (False, 0.0))
+                flows[piece.identity, number] = (
+                    anchored or piece.tracklet is None,
+                    moved + piece.seconds_seen,
+                )
+    surviving = set(numbers)
+    splits, merges = [], {}
+    for (old, new), (_, moved) in sorted(flows.items(), key=lambda flow: flow[1], reverse=True):
+        if old not in surviving and old not in merges:
+            merges[old] = Event("merged", seconds, label, old, new)
+        elif moved >= _MIN_SPLIT_SECONDS:
+            splits.append(Event("split", seconds, label, old, new))
+    return [*splits, *merges.values()]

@@ -1,0 +1,164 @@
+"""The identities of one class: a window of tracklets that is solved again and again, and a memory."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tracker.association.appearance import Appearance
+from tracker.association.ground import Ground
+from tracker.association.grouping import Evidence, agglomerate
+from tracker.association.memory import Memory
+from tracker.association.numbering import Event, events_of, number_groups
+from tracker.association.pieces import Group, Piece
+from tracker.association.sight import Tracklets
+from tracker.association.traffic import Traffic, census_of
+from tracker.association.travel import Travel
+from tracker.inference.metadata import LABELS, Label
+from tracker.settings import Settings
+from tracker.tracking.updates import CameraUpdate
+
+_REVISE_SECONDS = 1.0
+_EXTEND_SECONDS = 0.1
+_MAX_CLOSED_TRACKLETS = 400
+_CONFIRM_SIGHTINGS = 3
+_CONFIRM_WEIGHT = 2.2
+_CONFIRM_SECONDS = 3.0
+
+
+class Population:
+    def __init__(
+        self, settings: Settings, label: Label, strangers: float | None, fresh: Iterator[int]
+    ) -> None:
+        """`strangers` is the embedder's stranger cosine, if there is one. `fresh` yields new IDs."""
+        self.tracklets = Tracklets(settings.tracking.sure_score)
+        self.memory = Memory()
+        self._settings = settings
+        self._label = label
+        self._described = strangers is not None
+        self._fresh = fresh
+        self._appearance = Appearance(strangers or 0.0)
+        self._ground = Ground(settings.cameras, label)
+        self._travel = Travel(settings, label)
+        self._revised = self._extended = -np.inf
+        self._news = False
+
+    def take(self, update: CameraUpdate, elapsed: float) -> list[Event]:
+        """Add an update's evidence, and solve if that is due by the site's clock `elapsed`."""
+        self.tracklets.close(update.camera, update.ended, elapsed)
+        sightings = update.sightings[update.sightings["label"] == LABELS.index(self._label)]
+        seen = self._observe(update, sightings) if len(sightings) else []
+        if elapsed - self._revised >= _REVISE_SECONDS:
+            self._revised = self._extended = elapsed
+            return self.revise(update.seconds)
+        if elapsed - self._extended >= _EXTEND_SECONDS and any(p.identity is None for p in seen):
+            self._extended = elapsed
+            return self._solve(update.seconds, from_scratch=False)
+        return []
+
+    def revise(self, seconds: float) -> list[Event]:
+        """Group the whole window anew."""
+        news, self._news = self._news, False
+        return self._solve(seconds, from_scratch=True) if news else []
+
+    def settle(self, seconds: float, elapsed: float) -> list[int]:
+        """Fold the tracklets that have left the window into their summaries, and return them."""
+        pieces = self.tracklets.pieces
+        window = min(self._settings.association.window, self._settings.remember)
+        old = self.tracklets.closed_before(elapsed - window, _MAX_CLOSED_TRACKLETS)
+        for piece in old:
+            self.tracklets.settle(piece)
+            self._ground.forget(piece)
+            if piece.identity is None:
+                piece.detach()
+            else:
+                self._summarise(piece.identity, piece)
+        self.memory.forget(
+            before=seconds - self._settings.remember,
+            most=self._settings.association.max_identities,
+            spared={piece.identity for piece in pieces.values()},
+        )
+        return [piece.tracklet for piece in old if piece.tracklet is not None]
+
+    def _observe(self, update: CameraUpdate, sightings: np.ndarray) -> list[Piece]:
+        self._news = True
+        seen = self.tracklets.extend(update.camera, sightings)
+        self.tracklets.follow(update)
+        self._ground.observe(update.camera, seen, sightings, update.size)
+        known = self.tracklets.pieces
+        if views := [view for view in update.views if view.tracklet in known]:
+            self._appearance.observe(update.camera, views, seen)
+            for view in views:
+                known[view.tracklet].add_look(update.camera, view.vector * view.weight, view.weight)
+        return seen
+
+    def _solve(self, seconds: float, from_scratch: bool) -> list[Event]:
+        present = self._present_groups()
+        if not present:
+            return []
+        groups = [[piece] for group in present for piece in group] if from_scratch else present
+        groups = groups + [[summary] for summary in self._recalled(present)]
+        evidence = Evidence(
+            groups,
+            self._appearance,
+            self._travel,
+            lambda cameras: self._traffic(cameras, present, seconds),
+            self._settings.association.caution,
+        )
+        groups = agglomerate(evidence)
+        numbers = number_groups(groups, self._confirmed, self._fresh)
+        events = events_of(groups, numbers, seconds, self._label)
+        for group, number in zip(groups, numbers, strict=True):
+            for piece in group:
+                if piece.tracklet is not None:
+                    piece.identity = number
+                elif piece.identity and number and piece.identity != number:
+                    self.memory.take(piece.identity)
+                    self._summarise(number, piece)
+        return events
+
+    def _present_groups(self) -> list[Group]:
+        """The window's tracklets as they are grouped now, each identity with its summary."""
+        groups: dict[int | Piece, Group] = defaultdict(list)
+        for piece in self.tracklets.pieces.values():
+            key = piece.identity or piece
+            if key not in groups and (summary := self.memory.get(piece.identity)):
+                groups[key].append(summary)
+            groups[key].append(piece)
+        return list(groups.values())
+
+    def _recalled(self, present: list[Group]) -> list[Piece]:
+        """Summaries with no tracklet in the window that resemble someone in view."""
+        vectors, weights = self._appearance.describe([g for g in present if any(p.open for p in g)])
+        here = {group[0] for group in present}
+        return [s for s in self.memory.nearest(vectors[weights > 0]) if s not in here]
+
+    def _traffic(self, cameras: Sequence[int], present: list[Group], seconds: float) -> Traffic:
+        named = [group for group in present if group[0].identity]
+        census = self.memory.census.copy()
+        census.subtract(census_of([group[:1] for group in named if group[0].tracklet is None]))
+        census.update(census_of(named))
+        crowds = self.memory.crowds(seconds, len(self._settings.cameras))
+        for group in named:
+            if group[0].tracklet is not None:
+                crowds[group[-1].visits[0].camera] += 1
+        return Traffic(cameras, census, crowds[list(cameras)])
+
+    def _confirmed(self, group: Group) -> bool:
+        """Whether there is enough to call it an object, and to know that it is a new one."""
+        sightings = sum(piece.sightings for piece in group)
+        return (
+            sightings >= _CONFIRM_SIGHTINGS
+            and any(piece.convincing for piece in group)
+            and sum(p.score_sum for p in group) >= self._settings.tracking.start_score * sightings
+            and (
+                not self._described
+                or sum(piece.weight for piece in group) >= _CONFIRM_WEIGHT
+                or sum(piece.seconds_seen for piece in group) >= _CONFIRM_SECONDS
+            )
+        )
+
+    def _summarise(self, identity: int, piece: Piece) -> None:
+        summary = self.memory.take(identity) or Piece(None, identity)
+        summary.absorb(piece)
+        self.memory.put(summary, self._appearance.describe([[summary]])[0][0])

@@ -1,0 +1,124 @@
+"""Keeps the recent tracklets up to date, with what one camera alone says about them."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from tracker.association.pieces import Piece, Visit
+from tracker.boxes import Floats, sides
+from tracker.tracking.updates import CameraUpdate
+
+_USUAL_STEP_SECONDS = 1 / 6
+_MAX_STEP_SECONDS = 1.0
+_MOVED_SIDES = 0.5
+_SUPPORT_GAIN = 1.0
+_SUPPORT_BIAS = -1.0
+_DOUBT_GAIN = 0.3
+_MAX_DOUBT = 3.0
+
+
+class Tracklets:
+    """The tracklets of one class that are still open to revision."""
+
+    def __init__(self, sure_score: float) -> None:
+        self.pieces: dict[int, Piece] = {}
+        self._sure_score = sure_score
+        self._open: dict[int, dict[Piece, Floats]] = defaultdict(dict)
+        """For each camera, its open tracklets and the first box of each."""
+        self._closed: dict[Piece, float] = {}
+        self._last_look: dict[int, float] = {}
+
+    def extend(self, camera: int, sightings: np.ndarray) -> list[Piece]:
+        """Add one look's sightings, and return the piece of each."""
+        seconds = float(sightings["seconds"][0])
+        waited = seconds - self._last_look.get(camera, -np.inf)
+        step = waited if waited <= _MAX_STEP_SECONDS else _USUAL_STEP_SECONDS
+        self._last_look[camera] = seconds
+        first_boxes, pieces = self._open[camera], []
+        for tracklet, box, score in zip(
+            sightings["tracklet"].tolist(),
+            sightings["box"],
+            sightings["score"].tolist(),
+            strict=True,
+        ):
+            if tracklet not in self.pieces:
+                visit = Visit(camera, seconds, seconds)
+                self.pieces[tracklet] = Piece(tracklet, None, [visit], {camera: 0.0}, open=True)
+                first_boxes[self.pieces[tracklet]] = box
+            piece = self.pieces[tracklet]
+            piece.visits[0].end = seconds
+            piece.seconds_in[camera] += step
+            piece.sightings += 1
+            piece.score_sum += score
+            if not piece.convincing:
+                piece.convincing = score >= self._sure_score or _moved(first_boxes[piece], box)
+            pieces.append(piece)
+        return pieces
+
+    def follow(self, update: CameraUpdate) -> None:
+        """Relate new tracklets to those that they may continue, and lend them that one's ID."""
+        offers = []
+        for new, old, odds in update.follows:
+            if new in self.pieces and old in self.pieces:
+                relation = self.pieces[new].relation(self.pieces[old])
+                relation.support = _SUPPORT_GAIN * odds + _SUPPORT_BIAS
+                relation.doubt = min(max(_DOUBT_GAIN * odds, -_MAX_DOUBT), 0.0)
+                if relation.support > 0:
+                    offers.append((relation.support, new, old))
+        in_view = {piece.identity for piece in self._open[update.camera]}
+        for _, new, old in sorted(offers, reverse=True):
+            piece, identity = self.pieces[new], self.pieces[old].identity
+            if piece.identity is None and identity not in in_view:
+                piece.identity = identity
+                in_view.add(identity)
+
+    def close(self, camera: int, tracklets: tuple[int, ...], elapsed: float) -> None:
+        for piece in filter(None, map(self.pieces.get, tracklets)):
+            piece.open = False
+            del self._open[camera][piece]
+            self._closed[piece] = elapsed
+
+    def closed_before(self, elapsed: float, most_kept: int) -> list[Piece]:
+        """The tracklets that closed before a time, and the oldest past a number."""
+        count = sum(closed < elapsed for closed in self._closed.values())
+        return list(self._closed)[: max(count, len(self._closed) - most_kept)]
+
+    def settle(self, piece: Piece) -> None:
+        """Stop revising a closed tracklet, and write down its clashes before its times blur."""
+        assert piece.tracklet is not None
+        del self.pieces[piece.tracklet], self._closed[piece]
+        others = [
+            other
+            for other in self.pieces.values()
+            if other.seconds_in.keys() == piece.seconds_in.keys()
+        ]
+        for other, seconds in zip(others, clashes([piece], others)[0].tolist(), strict=True):
+            if seconds:
+                piece.relation(other).clash_seconds += seconds
+
+
+def clashes(first: list[Piece], second: list[Piece]) -> Floats:
+    """Seconds for which one camera saw both of two tracklets, (N, M). Endless if it still does."""
+
+    def spans(pieces: list[Piece]) -> Floats:
+        rows = [(p.visits[0].camera, p.visits[0].start, p.end, p.open) for p in pieces]
+        return np.array(rows, float).reshape(-1, 4).T
+
+    (camera, start, end, going), (camera2, start2, end2, going2) = (
+        spans(first)[..., None],
+        spans(second),
+    )
+    shared = np.minimum(end, end2) - np.maximum(start, start2)
+    seconds = np.where(going * going2 > 0, np.inf, shared + _USUAL_STEP_SECONDS)
+    return np.where((camera == camera2) & (shared >= 0), seconds, 0.0)
+
+
+def _moved(first: Floats, box: Floats) -> bool:
+    """Both edges must shift the same way: a box that only grows or shrinks has not moved."""
+    shift = (box - first) / np.tile(sides(first), 2)
+    return bool(
+        (
+            (shift[:2] * shift[2:] > 0)
+            & (np.minimum(abs(shift[:2]), abs(shift[2:])) > _MOVED_SIDES)
+        ).any()
+    )

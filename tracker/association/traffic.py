@@ -1,0 +1,61 @@
+"""How likely a match is before anyone looks: learnt from which cameras have shared identities."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from tracker.association.pieces import Group
+from tracker.boxes import Floats
+
+_PRESENT_SECONDS = 2.0
+_PRIOR_SHARE = 0.05
+_PRIOR_IDENTITIES = 1.0
+_SHARED_DISCOUNT = 0.8
+_RECENT_SECONDS = 60.0
+_RETURN_ODDS = 0.0
+_CROWD_POWER = 1.0
+
+Census = Counter[tuple[int, int]]
+"""For each pair of cameras, the number of identities that both saw; for one with itself, its own."""
+
+
+def census_of(groups: Iterable[Group]) -> Census:
+    census: Census = Counter()
+    for group in groups:
+        seconds: Counter[int] = Counter()
+        for piece in group:
+            seconds.update(piece.seconds_in)
+        cameras = [camera for camera, total in seconds.items() if total >= _PRESENT_SECONDS]
+        census.update((first, second) for first in cameras for second in cameras)
+    return census
+
+
+def recency(seconds_away: Floats) -> Floats:
+    """How likely a return is after this long, against one at once. The tail is long."""
+    return 1 / (1 + np.maximum(seconds_away, 0) / _RECENT_SECONDS)
+
+
+class Traffic:
+    """The prior for some cameras. `crowds` counts each one's identities, weighted by `recency`."""
+
+    def __init__(self, cameras: Sequence[int], census: Census, crowds: Floats) -> None:
+        shared = np.array(
+            [[census[first, second] for second in cameras] for first in cameras], float
+        )
+        fewer = np.minimum.outer(shared.diagonal(), shared.diagonal())
+        share = (np.maximum(shared - _SHARED_DISCOUNT, 0) + _PRIOR_SHARE * _PRIOR_IDENTITIES) / (
+            fewer + _PRIOR_IDENTITIES
+        )
+        np.fill_diagonal(share, 1)
+        crowd = np.maximum(np.maximum.outer(crowds, crowds), 1)
+        self._odds = np.exp(_RETURN_ODDS) * share / crowd**_CROWD_POWER
+
+    def log_odds(self, first: Floats, second: Floats, seconds_apart: Floats) -> Floats:
+        """For N and M groups, given the seconds that each spent in each camera: (N, M)."""
+        odds = (
+            (first / first.sum(1, keepdims=True))
+            @ self._odds
+            @ (second / second.sum(1, keepdims=True)).T
+        )
+        return np.log(odds * recency(seconds_apart))

@@ -1,0 +1,36 @@
+"""Writes MOTChallenge text: one file for each class and camera."""
+
+from pathlib import Path
+
+import numpy as np
+
+from tracker.boxes import sides
+from tracker.inference.metadata import LABELS
+from tracker.outputs.folder import RunFolder, Stage, file_stem
+from tracker.settings import Settings
+
+_LINE = "%d,%d,%.2f,%.2f,%.2f,%.2f,%.3f,-1,-1,-1\n"
+
+
+class MotWriter:
+    """Files are opened only to append, so that a large site needs no open file per camera."""
+
+    def __init__(self, folder: RunFolder, stage: Stage, settings: Settings) -> None:
+        self._paths: dict[tuple[int, int], Path] = {}
+        for label in settings.classes:
+            folder.mot(stage, label).mkdir(parents=True, exist_ok=True)
+            for camera, name in enumerate(settings.names):
+                path = folder.mot(stage, label) / f"{file_stem(name)}.txt"
+                path.touch()
+                self._paths[LABELS.index(label), camera] = path
+
+    def write(self, camera: int, rows: np.ndarray) -> None:
+        """Append `ROW` records."""
+        for label in set(rows["label"].tolist()):
+            own = rows[rows["label"] == label]
+            boxes = own["box"]
+            table = np.column_stack(
+                [own["frame"], own["identity"], boxes[:, :2], sides(boxes), own["score"]]
+            )
+            with self._paths[label, camera].open("ab") as file:
+                file.write((_LINE * len(table) % tuple(table.ravel().tolist())).encode())

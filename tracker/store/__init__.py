@@ -1,0 +1,1 @@
+"""tracks.db: the record of a run."""

@@ -1,0 +1,1 @@
+"""One camera's work: frames in, short pure tracklets out."""

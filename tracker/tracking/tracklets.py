@@ -1,0 +1,157 @@
+"""Links one camera's boxes from look to look, and ends a tracklet as soon as its match is in doubt."""
+
+from dataclasses import dataclass
+
+import lap
+import numpy as np
+
+from tracker.boxes import Floats, areas, intersections
+from tracker.inference.detector import Detections
+from tracker.settings import MAX_CAMERAS, Tracking
+from tracker.tracking import motion
+
+LOST_SECONDS = 3.0
+"""How long motion still says something about an object that is not detected."""
+_MAX_MISS_SECONDS = 0.4
+_MAX_TRACKLET_SECONDS = 10.0
+_MIN_LOG_ODDS = 0.0
+_WEAK_BOX_PENALTY = 3.0
+_MISS_PENALTY = 1.0
+_SAFE_MARGIN = 3.0
+_DUPLICATE_SHARE = 0.85
+_DOUBT_SECONDS = 0.6
+
+_TRACK = np.dtype(
+    [
+        ("state", motion.STATE),
+        ("label", "i8"),
+        ("tracklet", "i8"),
+        ("started", "f8"),
+        ("seen", "f8"),
+        ("open", "?"),
+        ("doubted", "?"),
+        ("superseded", "?"),
+    ]
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Linked:
+    """The detections that were kept, and the tracklet of each."""
+
+    detections: Detections
+    tracklets: np.ndarray
+    follows: list[tuple[int, int, float]]
+    ended: list[int]
+
+
+class Linker:
+    """Keeps a record of every tracklet of the last `LOST_SECONDS`.
+
+    A superseded one has passed its motion on to a successor. It takes no more boxes, but later
+    tracklets are still compared with it, in case the successor was someone else.
+    """
+
+    def __init__(self, camera: int, settings: Tracking) -> None:
+        self._settings = settings
+        self._next_tracklet = camera + MAX_CAMERAS
+        self._tracks = np.zeros(0, _TRACK)
+        self._last_look = -np.inf
+
+    def link(self, found: Detections, seconds: float) -> Linked:
+        ended = self._expire(seconds)
+        tracks = self._tracks
+        ahead = motion.predict(tracks["state"], tracks["label"], seconds - tracks["seen"])
+        odds = self._log_odds(ahead, found)
+        weak = found.scores < self._settings.start_score
+        gains = odds - _WEAK_BOX_PENALTY * weak - _MIN_LOG_ODDS
+        gains[tracks["superseded"][:, None] | (~tracks["open"][:, None] & weak)] = -np.inf
+        rows, columns = _assign(gains)
+        doubted = _margins(gains, rows, columns) < _SAFE_MARGIN
+
+        states = motion.start(found.boxes, found.labels)
+        states[columns] = motion.correct(ahead[rows], tracks["label"][rows], found.boxes[columns])
+        age = seconds - tracks["started"][rows]
+        limit = np.where(doubted, _DOUBT_SECONDS, _MAX_TRACKLET_SECONDS)
+        pure = tracks["open"][rows] & (doubted == tracks["doubted"][rows])
+        pure &= age < limit
+        tracks["state"][rows[pure]] = states[columns[pure]]
+        tracks["seen"][rows[pure]] = seconds
+        cut = rows[~pure]
+        ended += tracks["tracklet"][cut[tracks["open"][cut]]].tolist()
+        tracks["open"][cut], tracks["superseded"][cut] = False, True
+
+        fresh = ~weak & ~_duplicates(found, columns)
+        fresh[columns] = ~pure
+        born = np.zeros(len(found), _TRACK)
+        born["state"], born["label"], born["open"] = states, found.labels, True
+        born["started"] = born["seen"] = seconds
+        born["doubted"][columns] = doubted
+        born["tracklet"][fresh] = self._next_tracklet + MAX_CAMERAS * np.arange(fresh.sum())
+        born["tracklet"][columns[pure]] = tracks["tracklet"][rows[pure]]
+        self._next_tracklet += MAX_CAMERAS * int(fresh.sum())
+
+        earlier = np.isfinite(odds) & fresh & (tracks["seen"] < seconds)[:, None]
+        follows = [
+            (int(born["tracklet"][new]), int(tracks["tracklet"][old]), float(odds[old, new]))
+            for old, new in zip(*np.nonzero(earlier), strict=True)
+        ]
+        kept = born["tracklet"] > 0
+        self._tracks = np.concatenate([tracks, born[fresh]])
+        self._last_look = seconds
+        return Linked(found[kept], born["tracklet"][kept], follows, ended)
+
+    def end_all(self) -> list[int]:
+        ended = self._tracks["tracklet"][self._tracks["open"]].tolist()
+        self._tracks["open"] = False
+        return ended
+
+    def _expire(self, seconds: float) -> list[int]:
+        tracks = self._tracks
+        unseen = seconds - tracks["seen"]
+        gone = unseen > LOST_SECONDS
+        missed = (unseen > _MAX_MISS_SECONDS) & (tracks["seen"] < self._last_look)
+        ended = tracks["tracklet"][tracks["open"] & (missed | gone)].tolist()
+        tracks["open"] &= ~missed
+        self._tracks = tracks[~gone]
+        return ended
+
+    def _log_odds(self, ahead: np.ndarray, found: Detections) -> Floats:
+        tracks = self._tracks
+        odds = motion.log_odds(ahead, tracks["label"], found.boxes)
+        odds -= _MISS_PENALTY * (tracks["seen"] < self._last_look)[:, None]
+        return np.where(tracks["label"][:, None] == found.labels, odds, -np.inf)
+
+
+def _assign(gains: Floats) -> tuple[np.ndarray, np.ndarray]:
+    """Rows and columns of the matching with the greatest total gain, all of it positive."""
+    if not gains.size:
+        return np.zeros(0, int), np.zeros(0, int)
+    columns = lap.lapjv(-np.maximum(gains, 0), extend_cost=True)[1]
+    rows = np.flatnonzero((columns >= 0) & (gains[np.arange(len(gains)), columns] > 0))
+    return rows, columns[rows]
+
+
+def _margins(gains: Floats, rows: np.ndarray, columns: np.ndarray) -> Floats:
+    """For each match, the gain that is lost by giving its box to the next best track."""
+    if not len(rows):
+        return np.zeros(0)
+    gains = np.maximum(gains, 0)
+    held = np.zeros(len(gains))
+    held[rows] = gains[rows, columns]
+    # The rival gives up its own box, which the robbed track then takes if it can.
+    traded = np.zeros((len(gains), len(rows)))
+    traded[rows] = gains[np.ix_(rows, columns)].T
+    rival = np.where(gains[:, columns] > 0, gains[:, columns] + traded - held[:, None], -np.inf)
+    rival[rows, np.arange(len(rows))] = -np.inf
+    return held[rows] - rival.max(axis=0)
+
+
+def _duplicates(found: Detections, matched: np.ndarray) -> np.ndarray:
+    """Boxes that lie within a tracked or a better one of their class: usually part of it."""
+    rank = found.scores.copy()
+    rank[matched] += 1
+    inside = (
+        intersections(found.boxes, found.boxes) > _DUPLICATE_SHARE * areas(found.boxes)[:, None]
+    )
+    return (inside & (rank[:, None] < rank) & (found.labels[:, None] == found.labels)).any(axis=1)
