@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import Literal, get_args
 
 import numpy as np
@@ -12,12 +12,13 @@ import scipy.io
 from reid_models.crops.crop import UNKNOWN, Crop
 from reid_models.crops.label_files import read_rows, reading
 from tracker.errors import InputError
+from tracker.sources.folder import IMAGE_SUFFIXES
 
 Viewpoint = Literal["front", "rear", "side", "front-side", "rear-side"]
 VIEWPOINTS: tuple[Viewpoint, ...] = get_args(Viewpoint)
 DEGREES = np.array([0, 180, 90, 45, 135])
 
-FILE_PATTERNS = (
+FILE_NAMES = (
     "viewpoints.txt",
     "viewpoints.csv",
     "keypoint_train.txt",
@@ -37,7 +38,7 @@ _UNNAMED = {"query_vp": "image_query", "test_vp": "image_test"}
 
 def with_viewpoints(crops: Sequence[Crop], folder: Path, files: Sequence[Path] = ()) -> list[Crop]:
     """Label the crops from `files`, and from the label files in their `folder`."""
-    found = [folder / name for name in FILE_PATTERNS if (folder / name).is_file()]
+    found = [folder / name for name in FILE_NAMES if (folder / name).is_file()]
     labels: dict[tuple[str, ...], int] = {}
     for path in [*found, *files]:
         labels |= _read_mat(path, folder) if path.suffix == ".mat" else _read_text(path)
@@ -58,17 +59,18 @@ def nearest_viewpoints(wanted: np.ndarray, available: np.ndarray) -> np.ndarray:
 def _read_text(path: Path) -> dict[tuple[str, ...], int]:
     labels: dict[tuple[str, ...], int] = {}
     for number, fields in read_rows(path):
-        name = PurePosixPath(PureWindowsPath(fields[0]).as_posix())
-        word = re.sub(r"[\s_]+", "-", "-".join(fields[1:]).lower())
+        paths = [PureWindowsPath(field) for field in fields]  # This splits at either slash.
+        names = [path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES]
+        words = [re.sub(r"[\s_]+", "-", field.lower()) for field in fields]
+        views = [index for index, view in enumerate(VIEWPOINTS) if view in words]
         if len(fields) == _KEY_POINT_FIELDS and fields[-1] in _FROM_ORIENTATION:
-            labels[name.name,] = _FROM_ORIENTATION[fields[-1]]
-        elif word in VIEWPOINTS:
-            viewpoint = VIEWPOINTS.index(word)
-            if labels.setdefault(name.parts, viewpoint) != viewpoint:
-                raise InputError(f"{path}: line {number}: {name} already has another viewpoint")
-        elif labels or name.suffix:  # Anything else above the first label is a heading.
+            labels[paths[0].name,] = _FROM_ORIENTATION[fields[-1]]
+        elif len(names) == len(views) == 1:
+            if labels.setdefault(names[0].parts[bool(names[0].anchor) :], views[0]) != views[0]:
+                raise InputError(f"{path}: line {number}: {names[0].name} has two viewpoints")
+        elif labels or names or views:  # Anything else above the first label is a heading.
             raise InputError(
-                f"{path}: line {number}: expected a picture's name, then one of "
+                f"{path}: line {number}: expected a picture's name and one of "
                 + ", ".join(VIEWPOINTS)
             )
     if not labels:

@@ -19,6 +19,7 @@ def labelled(folder, *names):
         "a/1.jpg,front\nb/1.jpg,rear-side\n",
         "\ufeffMy cars\r\nfile;viewpoint\r\n\r\na\\1.jpg;Front;\r\nb\\1.jpg;Rear Side;\r\n",
         '"./a/1.jpg"\tfront\nb/1.jpg rear_side',
+        "viewpoint,file,note\nfront,a/1.jpg,wet\nrear-side,b/1.jpg,\n",
     ],
 )
 def test_a_table_labels_pictures_by_the_end_of_their_path(tmp_path, text):
@@ -49,8 +50,8 @@ def test_the_authors_files_count_from_0_with_names_and_from_1_without(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("1.jpg,back", "line 1: expected a picture's name, then one of front"),
-        ("1.jpg,front\n1.jpg,rear", "line 2: 1.jpg already has another"),
+        ("1.jpg,back", "line 1: expected a picture's name and one of front"),
+        ("1.jpg,front\n1.jpg,rear", "line 2: 1.jpg has two viewpoints"),
         ("", "holds no labels"),
     ],
 )
