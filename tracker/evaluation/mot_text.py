@@ -1,18 +1,19 @@
 """Reads MOTChallenge text: frame, id, x, y, w, h, then optional columns."""
 
-import math
-import re
+import unicodedata
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracker.boxes import Floats
-from tracker.errors import InputError
+from tracker.evaluation.table import Columns, Table, read_table
 
-MAX_BYTES = 1 << 30
 FRAME, ID, FLAG, CLASS, VISIBILITY = 0, 1, 6, 7, 8
 BOX = slice(2, 6)
-_DEFAULTS = (1.0, -1.0, -1.0)
+OPTIONAL = {"flag": 1.0, "class": -1.0, "visibility": -1.0}
+_COLUMNS: Columns = {**dict.fromkeys(["frame", "id", "x", "y", "w", "h"]), **OPTIONAL}
 
 
 def read_mot(path: Path) -> Floats:
@@ -20,50 +21,44 @@ def read_mot(path: Path) -> Floats:
 
     Values may be separated by commas, semicolons, tabs or spaces, below an optional header.
     """
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_BYTES >> 30} GiB")
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    rows = np.empty((len(lines), 9))
-    count = 0
-    for number, line in enumerate(lines, 1):
-        fields = _split(line)
-        if not any(fields) or fields[0].startswith("#") or (not count and _is_header(fields)):
-            continue
-        try:
-            rows[count] = _parse(fields)
-        except ValueError as error:
-            raise InputError(f"{path}: line {number}: {error}") from None
-        count += 1
-    return rows[:count]
+    return _read(path).rows
 
 
-def _split(line: str) -> list[str]:
-    line = line.replace('"', "").strip(" ,;\t")
-    for separator in ";\t":
-        if separator in line:  # then a comma can only be a decimal comma
-            return line.replace(",", ".").split(separator)
-    return line.split(",") if "," in line else line.split()
+def read_tracks(path: Path) -> Floats:
+    """As `read_mot`, for a file in which an ID has one box in a frame."""
+    table = _read(path)
+    refuse_repeats(table, ["frame", "id"])
+    return table.rows
 
 
-def _is_header(fields: list[str]) -> bool:
-    return len(fields) >= 6 and re.match(r"\W*(frame|fn)", fields[0], re.IGNORECASE) is not None
+def refuse_repeats(table: Table, key: list[str]) -> None:
+    keys = np.column_stack([table[name] for name in key])
+    order = np.lexsort(keys.T)
+    repeated: NDArray[np.bool] = np.zeros(len(keys), bool)
+    repeated[order[1:]] = ~np.diff(keys[order], axis=0).any(axis=1)
+    if repeated.any():
+        identity, frame = table["id"][repeated][0], table["frame"][repeated][0]
+        table.refuse(repeated, f"ID {identity:.0f} appears twice in frame {frame:.0f}")
 
 
-def _parse(fields: list[str]) -> list[float]:
-    if len(fields) < 6:
-        raise ValueError(f"expected frame,id,x,y,w,h, but found {len(fields)} values")
-    values = [float(field) for field in fields[:9]]
-    if not math.isfinite(sum(values)):
-        raise ValueError("a value is not a finite number")
-    if values[FRAME] % 1 or values[ID] % 1:
-        raise ValueError("the frame and the ID should be whole numbers")
-    if values[FRAME] < 1:
-        raise ValueError(f"frame {values[FRAME]:.0f}: frames count from 1")
-    if min(values[4:6]) < 0:
-        raise ValueError("a negative width or height; the columns are frame,id,x,y,w,h")
-    return [*values, *_DEFAULTS[len(values) - 6 :]]
+def corners(rows: Floats) -> Floats:
+    """The boxes of MOT rows, as x1, y1, x2, y2."""
+    corner, size = rows[:, 2:4], rows[:, 4:6]
+    return np.hstack([corner, corner + size])
+
+
+def camera_name(stem: str) -> str:
+    """The camera that a file or folder is named after."""
+    # macOS spells the ü of a file name as two characters.
+    return unicodedata.normalize("NFC", unquote(stem))
+
+
+def camera_files(folder: Path, suffix: str = ".txt") -> dict[str, Path]:
+    files = sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() == suffix)
+    return {camera_name(path.stem): path for path in files}
+
+
+def _read(path: Path) -> Table:
+    table = read_table(path, _COLUMNS)
+    table.check_boxes()
+    return table
