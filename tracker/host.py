@@ -5,6 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -12,18 +13,21 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tracker.association.numbering import Event
 from tracker.boxes import Image, size_of
 from tracker.errors import InputError
-from tracker.inference.detector import MAX_DETECTIONS, Detections
+from tracker.events.event import Event
 from tracker.inference.metadata import LABELS, Label
 from tracker.inference.models import load_models
 from tracker.outputs.folder import claim_folder
+from tracker.outputs.record import Record
+from tracker.outputs.summary import write_summary
 from tracker.settings import Settings
 from tracker.site import Site
-from tracker.sources.frame import Frame, Report, check_size
+from tracker.sources.frame import Frame, check_size
+from tracker.store.resuming import check_resumable
 from tracker.tracking.camera import CameraTracker
-from tracker.tracking.updates import FRAME
+from tracker.tracking.given import accepted, read_rows
+from tracker.tracking.updates import FRAME, Standing
 from tracker.yaml_file import validate
 
 MAX_UNREAD_EVENTS = 100_000
@@ -59,6 +63,7 @@ class Tracker:
         vehicle_model: str | Path | None = None,
         output: str | Path | None = None,
         overwrite: bool = False,
+        resume: bool = False,
         **settings: Any,
     ) -> None:
         if isinstance(cameras, str):
@@ -67,18 +72,23 @@ class Tracker:
         settings["models"] = {**settings.get("models", {}), **{k: v for k, v in named.items() if v}}
         settings["cameras"] = [dict(c) if isinstance(c, Mapping) else {"name": c} for c in cameras]
         self.settings = validate(Settings, settings, "Tracker")
-        if self.settings.video or self.settings.duration:
-            raise InputError("Tracker: video and duration apply to tracker.run alone")
-        models = load_models(self.settings)
+        _refuse_what_needs_a_run(self.settings, output is not None)
+        self._models = models = load_models(self.settings)
         self._started = time.monotonic()
-        folder = None if output is None else claim_folder(Path(output), overwrite)
-        self._site = Site(self.settings, models, folder)
+        with ExitStack() as stack:
+            record = None
+            if output is not None:
+                folder = stack.enter_context(claim_folder(Path(output), overwrite, resume))
+                check_resumable(folder.store, self.settings, live=False)
+                record = Record(folder, self.settings, models.facts)
+            self._site = Site(self.settings, models.facts, record)
+            self._folder_lock = stack.pop_all()
+        standings = record.standings if record else [Standing()] * len(self.settings.cameras)
         self._cameras = {
-            name: CameraTracker(index, self.settings, models)
+            name: CameraTracker(index, self.settings, models, standings[index])
             for index, name in enumerate(self.settings.names)
         }
-        self._has_detector = models.detector is not None
-        self._timestamps: dict[str, float] = {}
+        self._timestamps = {name: camera.seconds for name, camera in self._cameras.items()}
         self._events: deque[Event] = deque(maxlen=MAX_UNREAD_EVENTS)
         self._lock = threading.Lock()
         self._closed = False
@@ -93,10 +103,12 @@ class Tracker:
         """
         camera, timestamp = str(camera), float(timestamp)
         self._check(camera, frame, timestamp)
-        given = None if detections is None else self._read(detections, frame)
+        given = (
+            None if detections is None else accepted(read_rows(detections), self.settings, frame)
+        )
         tracker = self._cameras[camera]
-        if given is None and not (self._has_detector or tracker.frames):
-            raise InputError("Tracker: no detector; pass detector=, or give update() detections=")
+        if given is None and not (self._models.detector or tracker.frames):
+            raise InputError("Tracker: the detector is none, so update() needs detections=")
         self._timestamps[camera] = timestamp
         seconds = max(timestamp, tracker.seconds + _SAME_TIME_STEP_SECONDS)
         taken = Frame(tracker.frames + 1, seconds, size_of(frame), lambda: frame)
@@ -125,13 +137,20 @@ class Tracker:
             if self._closed:
                 return
             self._closed = True
-            for tracker in self._cameras.values():
-                for update in tracker.finish(tracker.seconds):
-                    self._events += self._site.take(update)
-            self._events += self._site.close()
-            if self._site.record:
-                reports = [Report() for _ in self._cameras]
-                self._site.record.summarise(self._started, reports, complete=True)
+            with self._folder_lock:
+                for tracker in self._cameras.values():
+                    for update in tracker.finish():
+                        self._events += self._site.take(update)
+                self._events += self._site.close()
+                if record := self._site.record:
+                    write_summary(
+                        record.folder,
+                        self.settings,
+                        record.figures,
+                        seconds=round(time.monotonic() - self._started, 3),
+                        provider=self._models.provider,
+                        complete=True,
+                    )
 
     def __enter__(self) -> Self:
         return self
@@ -158,22 +177,17 @@ class Tracker:
         check_size(size_of(frame), camera)
         if not math.isfinite(timestamp):
             raise InputError(f"{camera}: the timestamp should be a finite number of seconds")
-        if timestamp < (last := self._timestamps.get(camera, timestamp)):
+        if timestamp < (last := self._timestamps[camera]):
             raise InputError(f"{camera}: time runs backwards, from {last} to {timestamp} seconds")
 
-    def _read(self, detections: ArrayLike, frame: Image) -> Detections:
-        rows = np.asarray(detections, float)
-        rows = rows if rows.size else rows.reshape(0, 6)
-        if rows.shape[1:] != (6,) or not np.isfinite(rows).all():
-            raise InputError(
-                "detections: should be finite (N, 6) rows of x1, y1, x2, y2, score, class"
-            )
-        if len(rows) > MAX_DETECTIONS:
-            raise InputError(f"detections: {len(rows)} are past the limit of {MAX_DETECTIONS}")
-        if not np.isin(rows[:, 5], range(len(LABELS))).all():
-            raise InputError("detections: a class should be 0 (person) or 1 (vehicle)")
-        if (rows[:, 2:4] < rows[:, :2]).any():
-            raise InputError("detections: x2 or y2 is less than x1 or y1; give corners, not sizes")
-        found = Detections(rows[:, :4], rows[:, 4], rows[:, 5].astype(int))
-        wanted = np.isin(found.labels, [LABELS.index(label) for label in self.settings.classes])
-        return found[wanted & (found.scores >= self.settings.tracking.min_score)].within(frame)
+
+def _refuse_what_needs_a_run(settings: Settings, has_output: bool) -> None:
+    for key in ("video", "duration", "serve"):
+        if getattr(settings, key):
+            raise InputError(f"Tracker: {key}: applies to tracker.run alone")
+    if any(camera.detections for camera in settings.cameras):
+        raise InputError("Tracker: cameras: detections: give them to update() instead")
+    if settings.events.mqtt and not has_output:
+        raise InputError(
+            "Tracker: events.mqtt: needs output=, since events are sent from the store"
+        )

@@ -1,158 +1,189 @@
-"""One run from start to end: open the sources, track them, and write the folder."""
+"""One run from start to end: check the input, track it, and write the folder."""
 
+import logging
 import math
+import sqlite3
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from tracker.errors import InputError
-from tracker.feeds import Feed, Merge, core_count
+from tracker.feeds.feed import Feed, LiveFeed, ReplayFeed
+from tracker.feeds.merge import Merge
+from tracker.feeds.plan import make_plan
+from tracker.feeds.turns import core_count
 from tracker.inference.models import load_models
 from tracker.outputs.folder import check_folder, claim_folder
 from tracker.outputs.mosaic import Footage, write_mosaic
-from tracker.outputs.record import Summary
+from tracker.outputs.record import Record
 from tracker.outputs.recording import Recording
-from tracker.settings import Camera, Settings
+from tracker.outputs.summary import Summary, write_summary
+from tracker.settings import Settings
 from tracker.site import Site
-from tracker.sources.frame import Source
-from tracker.sources.opening import open_source
+from tracker.sources.frame import Report
+from tracker.sources.live import LiveSource
 from tracker.store.reader import StoreReader
+from tracker.store.resuming import LiveClock, check_resumable
 from tracker.tracking.camera import CameraTracker
+from tracker.tracking.updates import CameraUpdate
 
 Progress = Callable[[str, float, float | None], None]
 """Takes a stage's name, the work done, and the total if that is known."""
 
-_OPENED_AT_ONCE = 32
+log = logging.getLogger(__name__)
 
 
 class Job:
     """Making one checks all input, and touches the output folder only if that is sound.
 
-    `origin` is what errors call the settings' source. Setting `stop` ends the present stage early
-    and leaves valid outputs.
+    `origin` is what errors call the settings' source. A live run always resumes, unless it
+    overwrites. Setting `stop` ends the present stage early and leaves valid outputs.
     """
 
     def __init__(
-        self, settings: Settings, origin: str, output: Path | None, overwrite: bool
+        self,
+        settings: Settings,
+        origin: str,
+        output: Path | None,
+        overwrite: bool,
+        resume: bool = False,
     ) -> None:
         self.stop = threading.Event()
-        check_folder(output, overwrite, [Path(camera.source or "") for camera in settings.cameras])
-        models = load_models(settings, threads=max(core_count() // len(settings.cameras), 1))
+        self.models = load_models(settings, threads=max(core_count() // len(settings.cameras), 1))
         self._started = time.monotonic()
-        opened = _open_all(settings, origin)
-        with ExitStack() as undo:
-            for source, _ in opened:
-                undo.callback(source.close)
-            if models.detector is None:
-                raise InputError(
-                    "no detector: name an ONNX file with --detector or models.detector"
-                )
-            self.folder = claim_folder(output, overwrite)
-            undo.pop_all()
-        self.live = any(source.live for source, _ in opened)
+        self.plan = make_plan(settings, origin)
+        self.live = self.plan.live
+        if self.models.detector is None and not all(self.plan.files):
+            raise InputError(f"{origin}: models.detector: none needs detections for every camera")
         if settings.mot is None:
             settings = settings.model_copy(update={"mot": bool(settings.duration or not self.live)})
-        self.settings, self.models = settings, models
-        self._recordings = {
-            camera: Recording(self.folder.recording(camera), source.fps)
-            for camera, (source, _) in enumerate(opened)
-            if settings.video and source.live
-        }
-        self._clock_origin = min(
-            (at for source, at in opened if source.live), default=self._started
-        )
-        self._feeds = [
-            Feed(
-                source,
-                CameraTracker(camera, settings, models),
-                start + (at - self._clock_origin if source.live else 0),
-                self._recordings[camera].add if camera in self._recordings else None,
-            )
-            for camera, ((source, at), start) in enumerate(
-                zip(opened, settings.start_seconds, strict=True)
-            )
-        ]
+        self.settings = settings
+        inputs = [Path(each) for c in settings.cameras for each in (*c.source, c.detections or "")]
+        check_folder(output, overwrite, resume or self.live, inputs)
+        with ExitStack() as stack:
+            self.server = None
+            if settings.events.mqtt:
+                from tracker.events.mqtt import client_for
+
+                client_for(settings.events.mqtt)
+            if settings.serve:
+                from tracker.web.server import Server  # slow to import
+
+                self.server = stack.enter_context(closing(Server(settings.serve, settings.token)))
+            self.folder = stack.enter_context(claim_folder(output, overwrite, resume or self.live))
+            check_resumable(self.folder.store, settings, self.live)
+            self._held = stack.pop_all()
 
     def run(self, progress: Progress = lambda *_: None) -> Summary:
-        site = Site(self.settings, self.models, self.folder)
-        assert site.record
-        complete = False
         try:
-            with closing(site):
-                self._track(site, progress)
-            complete = not self.stop.is_set()
-            self.stop.clear()
-            if self.settings.video:
-                self._draw([figures["frames"] for figures in site.record.figures], progress)
-        finally:
-            reports = [feed.source.report for feed in self._feeds]
-            summary = site.record.summarise(self._started, reports, complete)
-        return summary
+            with self._held:
+                return self._run(progress)
+        except (OSError, sqlite3.OperationalError) as error:
+            cause = error.strerror if isinstance(error, OSError) else None
+            raise OSError(
+                f"{self.folder.path}: cannot be written: {cause or error}. The store holds all "
+                "up to its last commit; free some space if the disk is full, and resume"
+            ) from None
 
-    def _track(self, site: Site, progress: Progress) -> None:
-        until = self.settings.duration or math.inf
-        total = sum(
-            max(min(feed.source.duration_seconds or math.inf, until - feed.start_seconds), 0)
-            * feed.source.fps
-            for feed in self._feeds
+    def _run(self, progress: Progress) -> Summary:
+        settings = self.settings
+        origin = datetime.now(UTC) if self.live else self.plan.timeline.origin
+        record = Record(self.folder, settings, self.models.facts, origin, self.live)
+        clock = (
+            LiveClock(record.origin, record.store.seconds) if self.live and record.origin else None
         )
-        done = 0
-        with ExitStack() as stack:
-            for recording in self._recordings.values():
-                stack.callback(recording.close)
-            for update in stack.enter_context(
-                closing(Merge(self._feeds, until, self._clock_origin, self.stop))
-            ):
-                site.take(update)
-                done += len(update.frames)
-                progress("tracking", done, total if total < math.inf else None)
+        feeds = [self._feed(camera, record, clock) for camera in range(len(settings.cameras))]
+        copies = {}
+        for camera, feed in enumerate(feeds):
+            if settings.video and feed.live:
+                copies[camera] = Recording(self.folder.recording(camera))
+                feed.watchers.append(copies[camera].add)
+                self._held.callback(copies[camera].path.unlink, missing_ok=True)
+        with (
+            closing(Site(settings, self.models.facts, record, clock)) as site,
+            ExitStack() as stack,
+        ):
+            for copy in copies.values():
+                stack.callback(copy.close)
+            if self.server:
+                stack.enter_context(self.server.serving(settings, site))
+            self._track(site, feeds, clock, progress)
+        complete = not self.stop.is_set()
+        self.stop.clear()
+        if settings.video:
+            self._draw(feeds, copies, record, progress)
+        return write_summary(
+            self.folder,
+            settings,
+            record.figures,
+            seconds=round(time.monotonic() - self._started, 3),
+            provider=self.models.provider,
+            complete=complete,
+        )
 
-    def _draw(self, frames: list[int], progress: Progress) -> None:
-        with ExitStack() as stack:
-            footage = []
-            for index, (camera, feed) in enumerate(
-                zip(self.settings.cameras, self._feeds, strict=True)
-            ):
-                if copy := self._recordings.get(index):
-                    stack.callback(copy.path.unlink, missing_ok=True)
-                if not frames[index]:
-                    continue
-                source = open_source(copy.path) if copy else _open(camera)
-                stack.callback(source.close)
-                size = copy.size if copy else None
-                footage.append(
-                    Footage(index, camera.name, source, feed.start_seconds, frames[index], size)
-                )
-            store = stack.enter_context(closing(StoreReader(self.folder.store)))
-            for done in stack.enter_context(
-                closing(write_mosaic(self.folder.video, footage, store))
-            ):
-                progress("drawing", done, sum(frames))
+    def _feed(self, camera: int, record: Record, clock: LiveClock | None) -> Feed:
+        setup, standing = self.settings.cameras[camera], record.standings[camera]
+        archive = self.plan.timeline.archives.get(camera)
+        if archive and clock:  # among live cameras, a recording plays anew from each start
+            archive = archive.delayed(clock.started, standing.frames)
+            standing = replace(standing, clip=None)
+        tracker = CameraTracker(
+            camera, self.settings, self.models, standing, self.plan.files[camera]
+        )
+        if archive:
+            record.figures[camera].report = archive.report
+            return ReplayFeed(tracker, archive)
+        assert clock
+        report = record.figures[camera].report
+        connect = partial(LiveSource, setup.source[0], clock, setup.fps, standing.frames, report)
+        return LiveFeed(tracker, connect, clock)
+
+    def _track(
+        self, site: Site, feeds: list[Feed], clock: LiveClock | None, progress: Progress
+    ) -> None:
+        until = (clock.started if clock else 0) + (self.settings.duration or math.inf)
+        archives = self.plan.timeline.archives.values()
+        total = math.inf if clock else sum(each.expected_frames(until) for each in archives)
+        done = 0 if clock else sum(feed.tracker.frames for feed in feeds)
+        with closing(Merge(feeds, until, clock or time.monotonic, self.stop)) as updates:
+            for update in updates:
+                if update:
+                    site.take(update)
+                    self._log_change(update)
+                    done += len(update.frames)
+                    progress("tracking", done, total if total < math.inf else None)
+                if clock:
+                    site.tick()
+
+    def _log_change(self, update: CameraUpdate) -> None:
+        name = self.settings.cameras[update.camera].name
+        if update.change and update.change.failure:
+            log.warning("%s is down: %s", name, update.change.failure)
+        elif update.change:
+            log.info("%s is up", name)
+
+    def _draw(
+        self, feeds: list[Feed], copies: dict[int, Recording], record: Record, progress: Progress
+    ) -> None:
+        footage, lasts = [], [camera.last_frame for camera in record.figures]
+        for camera, (name, feed) in enumerate(zip(self.settings.names, feeds, strict=True)):
+            if isinstance(feed, ReplayFeed):
+                frames = replace(feed.archive, report=Report()).frames()
+                footage.append(Footage(name, frames, feed.archive.parts[0].fps, lasts[camera]))
+            elif copy := copies[camera].footage(name):
+                footage.append(copy)
+        path = self.folder.further_video() if self.live else self.folder.video
+        total = None if self.live else sum(lasts)
+        with (
+            closing(StoreReader(self.folder.store)) as store,
+            closing(write_mosaic(path, footage, store)) as drawing,
+        ):
+            for done in drawing:
+                progress("drawing", done, total)
                 if self.stop.is_set():
                     break
-
-
-def _open(camera: Camera) -> Source:
-    if camera.source is None:
-        raise InputError("missing")
-    return open_source(camera.source, camera.fps)
-
-
-def _open_all(settings: Settings, origin: str) -> list[tuple[Source, float]]:
-    """Each camera's source, and the `time.monotonic` of its first frame."""
-    with ThreadPoolExecutor(_OPENED_AT_ONCE) as pool:
-        attempts = [
-            pool.submit(lambda c: (_open(c), time.monotonic()), c) for c in settings.cameras
-        ]
-    for index, attempt in enumerate(attempts):
-        if error := attempt.exception():
-            for other in attempts:
-                if not other.exception():
-                    other.result()[0].close()
-            if isinstance(error, InputError | OSError):
-                raise InputError(f"{origin}: cameras[{index}].source: {error}")
-            raise error
-    return [attempt.result() for attempt in attempts]

@@ -1,45 +1,174 @@
 """The site's side of the engine: every camera's updates meet here."""
 
+import math
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
+
 import numpy as np
 
 from tracker.association.associator import Associator, Decisions
-from tracker.association.numbering import Event
-from tracker.inference.models import LoadedModels
-from tracker.outputs.folder import RunFolder
+from tracker.errors import InputError
+from tracker.events.event import Event
+from tracker.events.presence import Presence
+from tracker.inference.metadata import EmbedderFacts, Label
+from tracker.outputs.publisher import Publisher
 from tracker.outputs.record import Record
 from tracker.settings import Settings
+from tracker.store import past, requests
+from tracker.store.erasure import answer_when_rewritten
+from tracker.store.reader import StoreReader
 from tracker.tracking.recent import RecentSightings
-from tracker.tracking.updates import CameraUpdate
+from tracker.tracking.updates import PUBLISH_LAG_SECONDS, CameraUpdate
+
+# Live, the lag runs on the wall clock and must also cover the delays after it is up.
+_LIVE_PUBLISH_LAG_SECONDS = 0.3
+_EVENT_COMMIT_SECONDS = 0.2
+_CALIBRATION_SECONDS = 10.0
+_REQUEST_SECONDS = 0.2
 
 
 class Site:
-    """Writes nothing without a folder."""
+    """Writes nothing without a record, and carries on from what one holds.
 
-    def __init__(self, settings: Settings, models: LoadedModels, folder: RunFolder | None) -> None:
-        self._associator = Associator(settings, models.stranger_cosines)
+    `now` is the clock of a live run, by which the lag is measured.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        embedders: Mapping[Label, EmbedderFacts],
+        record: Record | None = None,
+        now: Callable[[], float] | None = None,
+    ) -> None:
+        self.record = record
+        self.associator = Associator(settings, embedders)
+        self.heartbeat = time.monotonic()
+        """When it last recorded anything."""
+        self._names, self._now = settings.names, now
         self._recent = [RecentSightings(settings.tracking.rate) for _ in settings.cameras]
-        self.record = Record(folder, settings, models, self.rows) if folder else None
+        self._presence = Presence(settings)
+        lag = _LIVE_PUBLISH_LAG_SECONDS if now else PUBLISH_LAG_SECONDS
+        self._publisher = Publisher(self._publish, lag)
+        self._erased: set[int] = set()
+        """Erased tracklets that their cameras have yet to end."""
+        self._committed = self._calibrated = self._asked = -math.inf
+        if record and record.store.seconds > -math.inf:
+            with closing(StoreReader(record.folder.store)) as store:
+                self._restore(store, embedders, record.store.seconds, settings.remembered_seconds)
 
     def take(self, update: CameraUpdate) -> list[Event]:
+        """Returns the merges and splits that it leads to."""
+        if self._erased:
+            update, self._erased = update.without(self._erased), self._erased - set(update.ended)
         if self.record:
+            self._publisher.advance(update.seconds)
+            self._publisher.add(update)
             self.record.add(update)
         if update.looked:
             self._recent[update.camera].add(update)
+        decisions = Decisions(update.seconds)
         if update.looked or update.ended:
-            return self._note(self._associator.take(update))
-        return []
+            decisions = self.associator.take(update)
+        if self.record:
+            self._record(decisions, self._happenings(update, decisions))
+        return decisions.events
+
+    def tick(self) -> None:
+        """For a live run, whose time passes even when no camera speaks."""
+        assert self.record and self._now
+        now = self._now()
+        self._publisher.advance(now)
+        self.record.store.advance(now)
+        self._record(Decisions(now), self._presence.expire(now))
 
     def rows(self, camera: int, frames: np.ndarray, unconfirmed: bool = False) -> np.ndarray:
         """`ROW` records for a camera's newest frames, with the IDs as they stand."""
-        return self._recent[camera].rows(frames, self._associator.identities, unconfirmed)
+        return self._recent[camera].rows(frames, self.associator.identities, unconfirmed)
 
     def close(self) -> list[Event]:
-        events = self._note(self._associator.finish())
+        decisions = self.associator.finish()
         if self.record:
-            self.record.close()
+            with closing(self.record):
+                self._retire(decisions)
+                self.record.decide(decisions, decisions.events + self._presence.expire(math.inf))
+                self._save_calibration(self.record)
+                self._publisher.advance(math.inf)
+        return decisions.events
+
+    def _happenings(self, update: CameraUpdate, decisions: Decisions) -> list[Event]:
+        self._retire(decisions)
+        events = decisions.events + self._presence.take(update, self.associator.identities)
+        if change := update.change:
+            name = self._names[update.camera]
+            kind = "camera_down" if change.failure else "camera_up"
+            events.append(Event(kind, change.seconds, camera=name, detail=change.failure))  # type: ignore[arg-type]
         return events
 
-    def _note(self, decisions: Decisions) -> list[Event]:
-        if self.record:
-            self.record.decide(decisions)
-        return decisions.events
+    def _retire(self, decisions: Decisions) -> None:
+        for event in decisions.events:
+            if event.kind == "merged" and event.global_id:
+                self._presence.forget(event.global_id)
+
+    def _record(self, decisions: Decisions, events: Iterable[Event]) -> None:
+        """Commit once a second, and sooner for a live run's events."""
+        record = self.record
+        assert record
+        record.decide(decisions, events)
+        waited = record.store.seconds - self._committed
+        urgent = self._now and waited >= (
+            _EVENT_COMMIT_SECONDS if record.store.events_waiting else 1
+        )
+        if record.store.due or urgent:
+            self._committed = record.store.seconds
+            if self._committed - self._calibrated >= _CALIBRATION_SECONDS:
+                self._save_calibration(record)
+            record.commit()
+        self.heartbeat = time.monotonic()
+        if self.heartbeat - self._asked >= _REQUEST_SECONDS and not record.store.rewriting:
+            self._asked = self.heartbeat
+            for request, answer in requests.waiting(record.folder):
+                self._erase(record, request["erase"], answer)
+                break
+
+    def _save_calibration(self, record: Record) -> None:
+        calibrations = self.associator.calibrations()
+        for label, calibration in calibrations.items():
+            record.store.calibrate(label, calibration)
+        if any(calibration["cameras"] for calibration in calibrations.values()):
+            self._calibrated = record.store.seconds
+
+    def _publish(self, camera: int, frames: np.ndarray) -> None:
+        assert self.record
+        self.record.publish(camera, frames, self.rows(camera, frames), self._recent[camera].size)
+        if self._now:
+            self.record.figures[camera].add_lags(self._now() - frames["seconds"])
+
+    def _erase(
+        self, record: Record, number: int, answer: Callable[[requests.Message], None]
+    ) -> None:
+        try:
+            erased, rewrite = record.store.erase(number)
+        except InputError as error:
+            answer({"refused": str(error)})
+            return
+        self._erased |= self.associator.forget(erased.global_id)
+        self._presence.forget(erased.global_id)
+        answer_when_rewritten(erased, rewrite, answer)
+
+    def _restore(
+        self,
+        store: StoreReader,
+        embedders: Mapping[Label, EmbedderFacts],
+        seconds: float,
+        remember: float,
+    ) -> None:
+        self.associator.last_number = int(store.facts.get("last_identity", 0))
+        # Twice as far back, so that someone last seen long ago still has some tracklets.
+        since = seconds - 2 * remember
+        for label, embedder in embedders.items():
+            pieces = past.tracklets(store, label, embedder, self._names, since)
+            calibration = past.calibration(store, label, embedder)
+            self.associator.populations[label].restore(calibration, pieces)
+        sightings = past.last_seen(store, since)
+        self._presence.restore(sightings, past.still_in_view(store, sightings))

@@ -105,6 +105,8 @@ def _parse(content: bytes | str, origin: str) -> Any:
         cause = f"line {line}: not valid YAML: {error.problem}"
         if "'\\t'" in cause:
             cause += "; use spaces, not tabs"
+        elif "'%'" in cause or "alias" in f"{cause} {error.context}":
+            cause += "; put a value that starts with % or * in quotes"
         elif "escape" in cause:
             cause += "; put a path with backslashes in single quotes"
     except RecursionError:

@@ -7,6 +7,7 @@ are different, and views of one tracklet are the same.
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -36,6 +37,13 @@ class _Mean:
     value: Floats
     weight: float = _PRIOR_WEIGHT
 
+    @classmethod
+    def restored(cls, saved: list[Any]) -> "_Mean":
+        return cls(np.array(saved[0]), saved[1])
+
+    def saved(self) -> list[Any]:
+        return [np.round(self.value, 6).tolist(), self.weight]
+
     def add(self, values: Floats, weights: Floats) -> None:
         if total := float(weights.sum()):
             self.weight = min(self.weight + total, _MEMORY_WEIGHT)
@@ -61,9 +69,8 @@ class Appearance:
         earlier = np.array([p.looks[camera].total / p.weight for p in known]).reshape(
             -1, vectors.shape[1]
         )
-        same = np.equal.outer(
-            [view.tracklet for view in views], [p.tracklet for p in known]
-        ).astype(bool)
+        viewed = np.array([view.tracklet for view in views])
+        same = viewed[:, None] == np.array([piece.tracklet for piece in known], int)
         trust = weights[:, None] * np.minimum([piece.weight for piece in known], 1)
         apart = (trust * ~same / max(len(known) - 1, 1)).ravel()
         self._strangers[camera].add((vectors @ earlier.T).ravel(), apart)
@@ -71,6 +78,30 @@ class Appearance:
         cosines = normalised(vectors - centre) @ normalised(earlier - centre).T
         self._stranger_variance.add(_fisher(cosines).ravel() ** 2, apart)
         self._agreement.add(cosines[same], trust[same])
+
+    def saved(self, names: Sequence[str]) -> dict[str, Any]:
+        """What it has learnt, as plain data with the cameras by name."""
+        return {
+            "site": [self._stranger_variance.saved(), self._agreement.saved()],
+            "cameras": {
+                names[camera]: [mean.saved(), self._strangers[camera].saved()]
+                for camera, mean in self._means.items()
+            },
+        }
+
+    def restore(self, saved: dict[str, Any], names: Sequence[str]) -> None:
+        self._stranger_variance, self._agreement = map(_Mean.restored, saved["site"])
+        for camera, name in enumerate(names):
+            if means := saved["cameras"].get(name):
+                self._means[camera], self._strangers[camera] = map(_Mean.restored, means)
+                self._centres[camera] = self._centre(camera)
+
+    def recall(self, piece: Piece) -> None:
+        """Learn a camera's mean from a stored tracklet, if a kill came before any was saved."""
+        for camera, look in piece.looks.items():
+            if camera not in self._centres:
+                self._means[camera].add(look.total[None] / look.weight, np.array([look.weight]))
+                self._centres[camera] = self._centre(camera)
 
     def describe(self, groups: Sequence[Group]) -> tuple[Floats, Floats]:
         """Each group's weighted sum of vectors less their cameras' centres, and its weight."""

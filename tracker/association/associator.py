@@ -1,14 +1,14 @@
 """The site's one associator: camera updates in, in time order; ID assignments and events out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import count
+from typing import Any
 
 import numpy as np
 
-from tracker.association.numbering import Event
 from tracker.association.population import Population
-from tracker.inference.metadata import Label
+from tracker.events.event import Event
+from tracker.inference.metadata import EmbedderFacts, Label
 from tracker.settings import Settings
 from tracker.tracking.updates import CameraUpdate
 
@@ -26,13 +26,15 @@ class Decisions:
 
 
 class Associator:
-    def __init__(self, settings: Settings, stranger_cosines: Mapping[Label, float]) -> None:
-        """`stranger_cosines` has an entry for each class with an embedder."""
-        fresh = count(1)
-        self.populations = [
-            Population(settings, label, stranger_cosines.get(label), fresh)
+    def __init__(self, settings: Settings, embedders: Mapping[Label, EmbedderFacts]) -> None:
+        cosines = {label: facts.stranger_cosine for label, facts in embedders.items()}
+        self.populations = {
+            label: Population(settings, label, cosines.get(label), self._fresh)
             for label in settings.classes
-        ]
+        }
+        self.last_number = 0
+        """No ID up to this one is given out again."""
+        self._names, self._described = settings.names, list(embedders)
         self.identities: dict[int, int | None] = {}
         """The present ID of each tracklet in the window."""
         self._latest = self._settled = self._elapsed = -np.inf
@@ -42,17 +44,33 @@ class Associator:
         self._advance(update)
         if self._elapsed - self._settled >= _SETTLE_SECONDS:
             self._settled = self._elapsed
-            for population in self.populations:
+            for population in self.populations.values():
                 for tracklet in population.settle(self._latest, self._elapsed):
                     self.identities.pop(tracklet, None)
-        events = [event for each in self.populations for event in each.take(update, self._elapsed)]
-        return self._decisions(events)
+        return self._decisions(
+            each.take(update, self._elapsed) for each in self.populations.values()
+        )
 
     def finish(self) -> Decisions:
         """Solve once more with all that has come."""
-        return self._decisions(
-            [event for each in self.populations for event in each.revise(self._latest)]
-        )
+        return self._decisions(each.revise(self._latest) for each in self.populations.values())
+
+    def calibrations(self) -> dict[Label, dict[str, Any]]:
+        return {
+            label: self.populations[label].appearance.saved(self._names)
+            for label in self._described
+        }
+
+    def forget(self, identity: int) -> set[int]:
+        """Drop an identity, and return those of its tracklets that are still open."""
+        pieces = [piece for each in self.populations.values() for piece in each.forget(identity)]
+        for piece in pieces:
+            self.identities.pop(piece.tracklet or 0, None)
+        return {piece.tracklet for piece in pieces if piece.open and piece.tracklet}
+
+    def _fresh(self) -> int:
+        self.last_number += 1
+        return self.last_number
 
     def _advance(self, update: CameraUpdate) -> None:
         """`_elapsed` paces the solving and the window. It is capture time while updates come in
@@ -64,10 +82,11 @@ class Associator:
             delay = self._delays[update.camera] = self._elapsed - update.seconds
         self._elapsed = max(self._elapsed, update.seconds + delay)
 
-    def _decisions(self, events: list[Event]) -> Decisions:
+    def _decisions(self, found: Iterable[list[Event]]) -> Decisions:
+        events = [event for each in found for event in each]
         changed = {
             tracklet: piece.identity
-            for population in self.populations
+            for population in self.populations.values()
             for tracklet, piece in population.tracklets.pieces.items()
             if piece.identity != self.identities.get(tracklet)
         }

@@ -9,7 +9,7 @@ import numpy as np
 from tracker.association.pieces import Fix, Piece
 from tracker.boxes import Floats, Size, sides
 from tracker.inference.metadata import Label
-from tracker.settings import Camera
+from tracker.settings.camera import Camera
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +34,21 @@ _HIDDEN_FOOT_ERROR = 0.3
 _CUT_OFF_FOOT_ERROR = 0.5
 _TOGETHER_SECONDS = 0.6
 _HANDOVER_SECONDS = 3.0
+_HANDOVER_BIAS = -2.0
 _INDEPENDENT_SECONDS = 0.7
 _OUTLIERS = 0.03
 _FAR_ERRORS = 6.0
 _FAR_OFFSETS = 12.0
+
+
+def to_ground(homography: Floats, boxes: Floats, size: Size) -> tuple[Floats, Floats]:
+    """Where boxes stand (N, 2), and their projective depths (N,): infinite above the horizon."""
+    feet = np.column_stack([boxes[:, ::2].mean(axis=1), boxes[:, 3], np.ones(len(boxes))])
+    mapped = feet @ homography.T
+    # A homography's sign is arbitrary, but the bottom of a picture shows the ground.
+    valid = mapped[:, 2] * (homography[2] @ (size[0] / 2, size[1], 1)) > 0
+    depths = np.where(valid, mapped[:, 2], np.inf)
+    return mapped[:, :2] / depths[:, None], depths
 
 
 def foot_points(
@@ -45,18 +56,15 @@ def foot_points(
 ) -> tuple[Floats, Floats, np.ndarray]:
     """Ground positions (N, 2), their covariances (N, 2, 2), and which lie below the horizon."""
     boxes = sightings["box"].astype(float)
-    feet = np.column_stack([boxes[:, ::2].mean(axis=1), boxes[:, 3], np.ones(len(boxes))])
-    mapped = feet @ homography.T
-    # A homography's sign is arbitrary, but the bottom of a picture shows the ground.
-    valid = mapped[:, 2] * (homography[2] @ (size[0] / 2, size[1], 1)) > 0
-    depth = np.where(valid, mapped[:, 2], 1)[:, None]
-    points = mapped[:, :2] / depth
-    jacobians = (homography[:2, :2] - points[:, :, None] * homography[2, :2]) / depth[:, None]
+    points, depths = to_ground(homography, boxes, size)
+    jacobians = (homography[:2, :2] - points[:, :, None] * homography[2, :2]) / depths[
+        :, None, None
+    ]
     shares = np.tile(_FOOT_ERROR, (len(boxes), 1))
     shares[:, 1] += _HIDDEN_FOOT_ERROR * sightings["hidden"]
     shares[:, 1] += _CUT_OFF_FOOT_ERROR * (boxes[:, 3] > 0.99 * size[1])
     spread = jacobians * (shares * sides(boxes))[:, None]
-    return points, spread @ spread.transpose(0, 2, 1), valid
+    return points, spread @ spread.transpose(0, 2, 1), np.isfinite(depths)
 
 
 @dataclass(slots=True)
@@ -93,7 +101,8 @@ class Ground:
         for piece, point, covariance in zip(pieces, points, covariances, strict=True):
             movers[piece] = _moved(movers.get(piece), seconds, point, covariance)
             visit = piece.visits[0]
-            visit.last = Fix(seconds, *point.tolist(), float(np.sqrt(covariance.trace())))
+            x, y = point.tolist()
+            visit.last = Fix(seconds, x, y, float(np.sqrt(covariance.trace())))
             visit.first = visit.first or visit.last
 
     def forget(self, piece: Piece) -> None:
@@ -132,9 +141,6 @@ class Ground:
                     relation.clash_seconds += share * far[row, column]
                 if not step and odds[row, column] > 0:
                     piece.relation(other).support = odds[row, column] + _HANDOVER_BIAS
-
-
-_HANDOVER_BIAS = -2.0
 
 
 def _moved(before: _Mover | None, seconds: float, point: Floats, covariance: Floats) -> _Mover:

@@ -26,6 +26,9 @@ class Memory:
     def __len__(self) -> int:
         return len(self._summaries)
 
+    def __contains__(self, identity: int) -> bool:
+        return identity in self._row_of
+
     def get(self, identity: int | None) -> Piece | None:
         return self._summaries[self._row_of[identity]] if identity in self._row_of else None
 

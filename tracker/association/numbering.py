@@ -1,32 +1,17 @@
 """Gives each group a global ID that changes as little as it can, and reports the changes."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Sequence
 
 from tracker.association.pieces import Group
+from tracker.events.event import Event
 from tracker.inference.metadata import Label
 
 _MIN_SPLIT_SECONDS = 1.0
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
-    """`merged`: `global_id` is retired, and was `other_id` all along.
-
-    `split`: `global_id` lives on, but some of what was reported under it is now `other_id`.
-    """
-
-    kind: Literal["merged", "split"]
-    seconds: float
-    label: Label
-    global_id: int
-    other_id: int
-
-
 def number_groups(
-    groups: Sequence[Group], confirmed: Callable[[Group], bool], fresh: Iterator[int]
+    groups: Sequence[Group], confirmed: Callable[[Group], bool], fresh: Callable[[], int]
 ) -> list[int | None]:
     """Each group's ID. An old ID goes with its summary, or else with most of its sightings."""
     claims: Counter[tuple[int, int]] = Counter()
@@ -47,7 +32,7 @@ def number_groups(
         if numbers[row] == identity or claim in anchored:
             used.add(identity)
     return [
-        next(fresh) if number is None and deserves else number
+        fresh() if number is None and deserves else number
         for number, deserves in zip(numbers, deserving, strict=True)
     ]
 

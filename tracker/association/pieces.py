@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from tracker.boxes import Floats
 
+USUAL_STEP_SECONDS = 1 / 6
+"""Between two looks."""
 # Older views fade past this weight, so that an identity can follow a change of light.
 _MAX_WEIGHT = 200.0
 _MAX_VISITS = 8
@@ -75,6 +77,13 @@ class Piece:
     """It moved or scored high, unlike a post that the detector takes for a person."""
     looks: dict[int, Look] = field(default_factory=dict)
     relations: dict["Piece", Relation] = field(default_factory=dict)
+
+    @classmethod
+    def recalled(cls, tracklet: int, identity: int, visit: Visit) -> "Piece":
+        """A stored tracklet. Its sightings only weigh its claim to its number, so are estimated."""
+        seconds = visit.end - visit.start + USUAL_STEP_SECONDS
+        sightings = round(seconds / USUAL_STEP_SECONDS)
+        return cls(tracklet, identity, [visit], {visit.camera: seconds}, sightings=sightings)
 
     @property
     def end(self) -> float:

@@ -1,7 +1,9 @@
-"""The identities of one class: a window of tracklets that is solved again and again, and a memory."""
+"""One class's identities: a window of tracklets that is solved again and again, and a memory."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,11 +11,12 @@ from tracker.association.appearance import Appearance
 from tracker.association.ground import Ground
 from tracker.association.grouping import Evidence, agglomerate
 from tracker.association.memory import Memory
-from tracker.association.numbering import Event, events_of, number_groups
+from tracker.association.numbering import events_of, number_groups
 from tracker.association.pieces import Group, Piece
-from tracker.association.sight import Tracklets
+from tracker.association.sight import Tracklets, clashes
 from tracker.association.traffic import Traffic, census_of
 from tracker.association.travel import Travel
+from tracker.events.event import Event
 from tracker.inference.metadata import LABELS, Label
 from tracker.settings import Settings
 from tracker.tracking.updates import CameraUpdate
@@ -28,20 +31,26 @@ _CONFIRM_SECONDS = 3.0
 
 class Population:
     def __init__(
-        self, settings: Settings, label: Label, strangers: float | None, fresh: Iterator[int]
+        self, settings: Settings, label: Label, strangers: float | None, fresh: Callable[[], int]
     ) -> None:
-        """`strangers` is the embedder's stranger cosine, if there is one. `fresh` yields new IDs."""
+        """`strangers` is the embedder's stranger cosine, if there is one. `fresh` makes an ID."""
         self.tracklets = Tracklets(settings.tracking.sure_score)
         self.memory = Memory()
         self._settings = settings
         self._label = label
         self._described = strangers is not None
         self._fresh = fresh
-        self._appearance = Appearance(strangers or 0.0)
+        self.appearance = Appearance(strangers or 0.0)
         self._ground = Ground(settings.cameras, label)
         self._travel = Travel(settings, label)
         self._revised = self._extended = -np.inf
         self._news = False
+
+    @property
+    def identities(self) -> int:
+        """How many are known. Any thread may ask."""
+        recent = {piece.identity for piece in list(self.tracklets.pieces.values())}
+        return len(self.memory) + sum(each not in self.memory for each in recent if each)
 
     def take(self, update: CameraUpdate, elapsed: float) -> list[Event]:
         """Add an update's evidence, and solve if that is due by the site's clock `elapsed`."""
@@ -64,7 +73,7 @@ class Population:
     def settle(self, seconds: float, elapsed: float) -> list[int]:
         """Fold the tracklets that have left the window into their summaries, and return them."""
         pieces = self.tracklets.pieces
-        window = min(self._settings.association.window, self._settings.remember)
+        window = min(self._settings.association.window, self._settings.remembered_seconds)
         old = self.tracklets.closed_before(elapsed - window, _MAX_CLOSED_TRACKLETS)
         for piece in old:
             self.tracklets.settle(piece)
@@ -74,11 +83,41 @@ class Population:
             else:
                 self._summarise(piece.identity, piece)
         self.memory.forget(
-            before=seconds - self._settings.remember,
+            before=seconds - self._settings.remembered_seconds,
             most=self._settings.association.max_identities,
             spared={piece.identity for piece in pieces.values()},
         )
         return [piece.tracklet for piece in old if piece.tracklet is not None]
+
+    def restore(self, calibration: dict[str, Any] | None, pieces: Iterable[Piece]) -> None:
+        """Take up an earlier run's tracklets, in order of their starts, as summaries."""
+        if calibration:
+            self.appearance.restore(calibration, self._settings.names)
+        summaries: dict[int, Piece] = {}
+        in_view: dict[int, list[Piece]] = defaultdict(list)
+        for piece in pieces:
+            assert piece.identity is not None
+            self.appearance.recall(piece)
+            summary = summaries.setdefault(piece.identity, Piece(None, piece.identity))
+            visit = piece.visits[0]
+            others = [other for other in in_view[visit.camera] if other.end >= visit.start]
+            for other, seconds in zip(others, clashes([piece], others)[0].tolist(), strict=True):
+                if other.identity and other.identity != piece.identity:
+                    summary.relation(summaries[other.identity]).clash_seconds += seconds
+            in_view[visit.camera] = [*others, piece]
+            summary.absorb(replace(piece, visits=[replace(visit)]))
+        for summary in summaries.values():
+            self.memory.put(summary, self.appearance.describe([[summary]])[0][0])
+
+    def forget(self, identity: int) -> list[Piece]:
+        """Drop all that is known of an identity, and return its tracklets in the window."""
+        pieces = [piece for piece in self.tracklets.pieces.values() if piece.identity == identity]
+        for piece in pieces:
+            self.tracklets.drop(piece)
+            self._ground.forget(piece)
+        for piece in filter(None, [*pieces, self.memory.take(identity)]):
+            piece.detach()
+        return pieces
 
     def _observe(self, update: CameraUpdate, sightings: np.ndarray) -> list[Piece]:
         self._news = True
@@ -87,7 +126,7 @@ class Population:
         self._ground.observe(update.camera, seen, sightings, update.size)
         known = self.tracklets.pieces
         if views := [view for view in update.views if view.tracklet in known]:
-            self._appearance.observe(update.camera, views, seen)
+            self.appearance.observe(update.camera, views, seen)
             for view in views:
                 known[view.tracklet].add_look(update.camera, view.vector * view.weight, view.weight)
         return seen
@@ -100,7 +139,7 @@ class Population:
         groups = groups + [[summary] for summary in self._recalled(present)]
         evidence = Evidence(
             groups,
-            self._appearance,
+            self.appearance,
             self._travel,
             lambda cameras: self._traffic(cameras, present, seconds),
             self._settings.association.caution,
@@ -129,7 +168,7 @@ class Population:
 
     def _recalled(self, present: list[Group]) -> list[Piece]:
         """Summaries with no tracklet in the window that resemble someone in view."""
-        vectors, weights = self._appearance.describe([g for g in present if any(p.open for p in g)])
+        vectors, weights = self.appearance.describe([g for g in present if any(p.open for p in g)])
         here = {group[0] for group in present}
         return [s for s in self.memory.nearest(vectors[weights > 0]) if s not in here]
 
@@ -161,4 +200,4 @@ class Population:
     def _summarise(self, identity: int, piece: Piece) -> None:
         summary = self.memory.take(identity) or Piece(None, identity)
         summary.absorb(piece)
-        self.memory.put(summary, self._appearance.describe([[summary]])[0][0])
+        self.memory.put(summary, self.appearance.describe([[summary]])[0][0])

@@ -4,11 +4,10 @@ from collections import defaultdict
 
 import numpy as np
 
-from tracker.association.pieces import Piece, Visit
+from tracker.association.pieces import USUAL_STEP_SECONDS, Piece, Visit
 from tracker.boxes import Floats, sides
 from tracker.tracking.updates import CameraUpdate
 
-_USUAL_STEP_SECONDS = 1 / 6
 _MAX_STEP_SECONDS = 1.0
 _MOVED_SIDES = 0.5
 _SUPPORT_GAIN = 1.0
@@ -32,7 +31,7 @@ class Tracklets:
         """Add one look's sightings, and return the piece of each."""
         seconds = float(sightings["seconds"][0])
         waited = seconds - self._last_look.get(camera, -np.inf)
-        step = waited if waited <= _MAX_STEP_SECONDS else _USUAL_STEP_SECONDS
+        step = waited if waited <= _MAX_STEP_SECONDS else USUAL_STEP_SECONDS
         self._last_look[camera] = seconds
         first_boxes, pieces = self._open[camera], []
         for tracklet, box, score in zip(
@@ -78,6 +77,12 @@ class Tracklets:
             del self._open[camera][piece]
             self._closed[piece] = elapsed
 
+    def drop(self, piece: Piece) -> None:
+        assert piece.tracklet is not None
+        del self.pieces[piece.tracklet]
+        self._closed.pop(piece, None)
+        self._open[piece.visits[0].camera].pop(piece, None)
+
     def closed_before(self, elapsed: float, most_kept: int) -> list[Piece]:
         """The tracklets that closed before a time, and the oldest past a number."""
         count = sum(closed < elapsed for closed in self._closed.values())
@@ -85,8 +90,7 @@ class Tracklets:
 
     def settle(self, piece: Piece) -> None:
         """Stop revising a closed tracklet, and write down its clashes before its times blur."""
-        assert piece.tracklet is not None
-        del self.pieces[piece.tracklet], self._closed[piece]
+        self.drop(piece)
         others = [
             other
             for other in self.pieces.values()
@@ -109,7 +113,7 @@ def clashes(first: list[Piece], second: list[Piece]) -> Floats:
         spans(second),
     )
     shared = np.minimum(end, end2) - np.maximum(start, start2)
-    seconds = np.where(going * going2 > 0, np.inf, shared + _USUAL_STEP_SECONDS)
+    seconds = np.where(going * going2 > 0, np.inf, shared + USUAL_STEP_SECONDS)
     return np.where((camera == camera2) & (shared >= 0), seconds, 0.0)
 
 

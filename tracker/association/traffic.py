@@ -17,7 +17,7 @@ _RETURN_ODDS = 0.0
 _CROWD_POWER = 1.0
 
 Census = Counter[tuple[int, int]]
-"""For each pair of cameras, the number of identities that both saw; for one with itself, its own."""
+"""For each pair of cameras, how many identities both saw; for one with itself, its own."""
 
 
 def census_of(groups: Iterable[Group]) -> Census:

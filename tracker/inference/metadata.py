@@ -1,5 +1,6 @@
 """What a model needs besides its graph. An exported model carries this in its ONNX metadata."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
@@ -8,6 +9,7 @@ METADATA_KEY = "tracker"
 IMAGENET_MEAN = (123.675, 116.28, 103.53)
 IMAGENET_STD = (58.395, 57.12, 57.375)
 
+Device = Literal["auto", "cpu", "cuda"]
 Label = Literal["person", "vehicle"]
 LABELS: tuple[Label, ...] = ("person", "vehicle")
 _PEOPLE = ("person", "people", "pedestrian", "human")
@@ -19,6 +21,14 @@ LABEL_OF: dict[str, Label] = {
     **dict.fromkeys(_CARS + _OTHER_VEHICLES + _TWO_WHEELERS, "vehicle"),
 }
 """Our label for the lower-case class names that other models and data sets use."""
+
+
+@dataclass(frozen=True, slots=True)
+class EmbedderFacts:
+    """All that the site's side needs to know of an embedder."""
+
+    sha256: str
+    stranger_cosine: float
 
 
 class Similarity(BaseModel):

@@ -4,7 +4,6 @@ import ctypes
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
 import cv2
 import numpy as np
@@ -13,9 +12,8 @@ from pydantic import ValidationError
 
 from tracker.boxes import Floats, Image
 from tracker.errors import InputError
-from tracker.inference.metadata import METADATA_KEY, ModelInfo
+from tracker.inference.metadata import METADATA_KEY, Device, ModelInfo
 
-Device = Literal["auto", "cpu", "cuda"]
 Shape = tuple[int | None, ...]
 """None stands for a free dimension."""
 

@@ -15,7 +15,7 @@ from tracker.boxes import Image, Size, rescale, size_of
 from tracker.inference.metadata import LABELS
 from tracker.outputs.drawing import draw_box, draw_caption
 from tracker.outputs.h264 import H264File
-from tracker.sources.frame import Frame, Source
+from tracker.sources.frame import Frame
 from tracker.store.reader import StoreReader
 from tracker.tracking.paths import ROW
 
@@ -23,33 +23,31 @@ MAX_SIZE = (1920, 1080)
 _MIN_TILE_WIDTH = 540
 _MAX_FPS = 30.0
 _MAX_STILL_SECONDS = 1.0
+_SAME_TIME_SECONDS = 6e-4  # a live camera's copy keeps its times to the millisecond
 
 
 @dataclass(frozen=True, slots=True)
 class Footage:
-    """A camera's pictures, opened a second time, of which the run covered `frames`."""
+    """A camera's frames, read a second time, and the number of the last that the run covered."""
 
-    camera: int
     name: str
-    source: Source
-    start_seconds: float
-    frames: int
-    size: Size | None = None
-    """The size that boxes refer to, where the pictures are a smaller copy."""
+    frames: Iterator[Frame]
+    fps: float
+    last_frame: float
 
 
 class _Tile:
-    def __init__(self, footage: Footage, pages: Iterator[np.ndarray]) -> None:
-        self._footage = footage
-        self._frames = takewhile(lambda f: f.number <= footage.frames, footage.source.frames())
-        self._pages = pages
-        self._rows = np.empty(0, ROW)
+    def __init__(self, footage: Footage, store: StoreReader) -> None:
+        self._name = footage.name
+        self._frames = takewhile(lambda f: f.number <= footage.last_frame, footage.frames)
         self.upcoming = next(self._frames, None)
         self.shown = 0
+        self._pages = store.final_rows(footage.name, self.next_seconds)
+        self._rows = np.empty(0, ROW)
 
     @property
     def next_seconds(self) -> float:
-        return self._footage.start_seconds + self.upcoming.seconds if self.upcoming else math.inf
+        return self.upcoming.seconds if self.upcoming else math.inf
 
     def draw(self, canvas: Image, seconds: float) -> None:
         """Bring the tile's part of the canvas up to a time."""
@@ -61,19 +59,20 @@ class _Tile:
             self.shown += 1
         if frame and (image := frame.image()) is not None:
             self._paint(canvas, frame, image)
-        draw_caption(canvas, self._footage.name, 0, 0)
+        draw_caption(canvas, self._name, 0, 0)
 
     def _paint(self, canvas: Image, frame: Frame, image: Image) -> None:
         width, height = fitted(size_of(image), size_of(canvas))
         canvas[:] = 0
         canvas[:height, :width] = cv2.resize(image, (width, height))
-        while not len(self._rows) or self._rows["frame"][-1] < frame.number:
+        since, until = frame.seconds - _SAME_TIME_SECONDS, frame.seconds + _SAME_TIME_SECONDS
+        while not len(self._rows) or self._rows["seconds"][-1] < since:
             if (page := next(self._pages, None)) is None:
                 break
             self._rows = page
-        first, last = np.searchsorted(self._rows["frame"], [frame.number, frame.number + 1])
+        first, last = np.searchsorted(self._rows["seconds"], [since, until])
         for row in self._rows[first:last]:
-            box = rescale(row["box"], self._footage.size or frame.size, (width, height))
+            box = rescale(row["box"], frame.size, (width, height))
             kind = "vehicle " if LABELS[row["label"]] == "vehicle" else ""
             draw_box(canvas, box, int(row["identity"]), f"{kind}{row['identity']}")
 
@@ -88,7 +87,7 @@ def write_mosaic(
     path: Path, cameras: Sequence[Footage], store: StoreReader
 ) -> Generator[int, None, None]:
     """Yields the frames read so far. Stretches in which no camera has a frame are cut."""
-    tiles = [_Tile(footage, store.final_rows(footage.camera)) for footage in cameras]
+    tiles = [_Tile(footage, store) for footage in cameras]
     sizes = [tile.upcoming.size for tile in tiles if tile.upcoming]
     if not sizes:
         return
@@ -98,7 +97,7 @@ def write_mosaic(
     room = min(max(width, _MIN_TILE_WIDTH), MAX_SIZE[0] // columns), MAX_SIZE[1] // rows
     width, height = (side + side % 2 for side in fitted((width, height), room))
     canvas = np.zeros((rows * height, columns * width, 3), np.uint8)
-    fps = min(max(max(footage.source.fps for footage in cameras), 1), _MAX_FPS)
+    fps = min(max(max(footage.fps for footage in cameras), 1), _MAX_FPS)
     seconds, count = -math.inf, 0
     with closing(H264File(path, size_of(canvas), fps)) as video:
         while (upcoming := min(tile.next_seconds for tile in tiles)) < math.inf:

@@ -5,36 +5,32 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tracker.outputs.mot import MotWriter
-from tracker.tracking.camera import PUBLISH_LAG_SECONDS
-from tracker.tracking.updates import CameraUpdate
+from tracker.tracking.updates import CameraUpdate, joined
 
 
 class Publisher:
-    """`rows` gives a camera's `ROW` records for some of its frames, as they are known now."""
+    """Calls `publish` with a camera and its `FRAME` records that are due."""
 
-    def __init__(self, writer: MotWriter, rows: Callable[[int, np.ndarray], np.ndarray]) -> None:
-        self._writer = writer
-        self._rows = rows
+    def __init__(self, publish: Callable[[int, np.ndarray], None], lag_seconds: float) -> None:
+        self._publish = publish
+        self._lag_seconds = lag_seconds
         self._waiting: dict[int, np.ndarray] = {}
         self._oldest: list[tuple[float, int]] = []
 
     def add(self, update: CameraUpdate) -> None:
         if update.camera in self._waiting:
-            self._waiting[update.camera] = np.concatenate(
-                [self._waiting[update.camera], update.frames]
-            )
+            self._waiting[update.camera] = joined([self._waiting[update.camera], update.frames])
         else:
             self._wait(update.camera, update.frames)
 
     def advance(self, seconds: float) -> None:
         """Publish every frame that must not be affected by what happens at `seconds`."""
-        due = seconds - PUBLISH_LAG_SECONDS
+        due = seconds - self._lag_seconds
         while self._oldest and self._oldest[0][0] < due:
             _, camera = heapq.heappop(self._oldest)
             frames = self._waiting.pop(camera)
             count = np.searchsorted(frames["seconds"], due)
-            self._writer.write(camera, self._rows(camera, frames[:count]))
+            self._publish(camera, frames[:count])
             self._wait(camera, frames[count:])
 
     def _wait(self, camera: int, frames: np.ndarray) -> None:

@@ -1,107 +1,99 @@
-"""Everything that a run writes into its folder, from the first update to the summary."""
+"""Everything that a run writes or sends while it tracks. All of it follows the store."""
 
-import hashlib
-import json
-import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
-from datetime import UTC, datetime
-from typing import Any
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, closing
+from datetime import datetime
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tracker.association.associator import Decisions
-from tracker.inference.models import LoadedModels
+from tracker.boxes import Size
+from tracker.events.event import Event
+from tracker.events.log import EventLog
+from tracker.inference.metadata import EmbedderFacts, Label
+from tracker.outputs.figures import CameraFigures
 from tracker.outputs.folder import RunFolder
 from tracker.outputs.mot import MotWriter
-from tracker.outputs.publisher import Publisher
+from tracker.outputs.positions import Positions
 from tracker.settings import Settings
-from tracker.sources.frame import Report
 from tracker.store.reader import StoreReader
 from tracker.store.writer import StoreWriter
 from tracker.tracking.updates import CameraUpdate
 
-Summary = dict[str, Any]
+if TYPE_CHECKING:
+    from tracker.events.mqtt import MqttFeed
 
 
 class Record:
-    """`rows` is the source of the live result, as for `Publisher`."""
+    """Carries on from whatever the folder holds. `origin` is the time of a new run's second 0."""
 
     def __init__(
         self,
         folder: RunFolder,
         settings: Settings,
-        models: LoadedModels,
-        rows: Callable[[int, np.ndarray], np.ndarray],
+        embedders: Mapping[Label, EmbedderFacts],
+        origin: datetime | None = None,
+        live: bool = False,
     ) -> None:
         self.folder = folder
-        self.figures = [{"frames": 0, "looks": 0, "crops": 0} for _ in settings.cameras]
+        self.mqtt: MqttFeed | None = None
         self._settings = settings
-        self._models = models
-        self._store = StoreWriter(folder.store, settings.names, _facts(settings, models))
-        self._publisher = None
-        if settings.mot is not False:
-            self._publisher = Publisher(MotWriter(folder, "live", settings), rows)
+        with ExitStack() as stack:
+            self.store = StoreWriter(folder.store, settings, embedders, origin, live)
+            stack.callback(self.store.close)
+            self._reader = stack.enter_context(closing(StoreReader(folder.store)))
+            self.origin = self._reader.origin
+            self.standings = [self._reader.standing(name) for name in settings.names]
+            self.figures = [CameraFigures(standing.frames) for standing in self.standings]
+            self.positions = Positions(settings, self.figures)
+            self._log = EventLog(folder.events, self._reader, settings.retention)
+            self._mot = None
+            if settings.mot is not False:
+                frames = [standing.frames for standing in self.standings]
+                self._mot = MotWriter(folder, "live", settings, kept_frames=frames)
+            if settings.events.mqtt:
+                from tracker.events import mqtt  # few runs need it
+
+                delivered = int(self._reader.facts.get("mqtt_sequence", 0))
+                self.mqtt = mqtt.MqttFeed(settings.events, folder.store, delivered, self.positions)
+                stack.callback(self._stop_sending)
+            self._closing = stack.pop_all()
 
     def add(self, update: CameraUpdate) -> None:
-        """Call this before the update reaches the associator."""
-        if self._publisher:
-            self._publisher.advance(update.seconds)
-            self._publisher.add(update)
-        self._store.add(update)
-        figures = self.figures[update.camera]
-        figures["frames"] = int(update.frames["number"].max(initial=figures["frames"]))
-        figures["looks"] += update.looked
-        figures["crops"] += len(update.views)
+        self.store.add(update)
+        self.figures[update.camera].add(update)
 
-    def decide(self, decisions: Decisions) -> None:
-        self._store.decide(decisions)
+    def decide(self, decisions: Decisions, events: Iterable[Event]) -> None:
+        self.store.decide(decisions, events)
+
+    def publish(self, camera: int, frames: np.ndarray, rows: np.ndarray, size: Size) -> None:
+        """The live result for some `FRAME` records."""
+        if self._mot:
+            self._mot.write(camera, rows)
+        self.positions.show(camera, frames[-1], rows, size)
+
+    def commit(self) -> None:
+        if self.mqtt:
+            self.store.note("mqtt_sequence", self.mqtt.delivered)
+        if self.store.commit():
+            self._log.catch_up()
+        if self._settings.retention:
+            self._log.expire(self.store.seconds - self._settings.retention)
 
     def close(self) -> None:
-        """Complete the store and both MOT folders."""
-        self._store.close()
-        if self._publisher:
-            self._publisher.advance(np.inf)
-            writer = MotWriter(self.folder, "final", self._settings)
-            with closing(StoreReader(self.folder.store)) as store:
-                for camera in range(len(self.figures)):
-                    for rows in store.final_rows(camera):
+        """Complete the store and the final MOT folder."""
+        with self._closing:
+            self.store.wait_for_rewrite()
+            self.commit()
+            if self._mot:
+                writer = MotWriter(self.folder, "final", self._settings)
+                for camera, name in enumerate(self._settings.names):
+                    for rows in self._reader.final_rows(name):
                         writer.write(camera, rows)
 
-    def summarise(self, started: float, reports: Sequence[Report], complete: bool) -> Summary:
-        """Write summary.json. `started` is the run's start by `time.monotonic`."""
-        settings = self._settings
-        nobody = dict.fromkeys(settings.classes, 0)
-        with closing(StoreReader(self.folder.store)) as store:
-            identities = nobody | store.count_identities()
-            cameras = {
-                name: {
-                    **self.figures[camera],
-                    "identities": nobody | store.count_identities(camera),
-                    "lost_frames": report.lost_frames,
-                    "notes": report.notes,
-                }
-                for camera, (name, report) in enumerate(zip(settings.names, reports, strict=True))
-            }
-        summary = {
-            "frames": sum(figures["frames"] for figures in self.figures),
-            "seconds": round(time.monotonic() - started, 3),
-            "provider": self._models.provider,
-            "complete": complete,
-            "identities": identities,
-            "cameras": cameras,
-            "settings": settings.model_dump(mode="json", by_alias=True),
-        }
-        self.folder.summary.write_text(json.dumps(summary, indent=2) + "\n")
-        return summary
-
-
-def _facts(settings: Settings, models: LoadedModels) -> dict[str, str]:
-    facts = {
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "settings": settings.model_dump_json(by_alias=True),
-    }
-    for label, embedder in models.embedders.items():
-        with embedder.model.path.open("rb") as file:
-            facts[f"{label}_model_sha256"] = hashlib.file_digest(file, "sha256").hexdigest()
-    return facts
+    def _stop_sending(self) -> None:
+        assert self.mqtt
+        self.mqtt.close()
+        self.store.note("mqtt_sequence", self.mqtt.delivered)
+        self.store.commit()

@@ -1,8 +1,8 @@
 """A folder of frames, plain or in MOTChallenge's layout."""
 
 import configparser
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -13,17 +13,10 @@ from PIL.ExifTags import Base
 
 from tracker.boxes import Image, Size
 from tracker.errors import InputError
-from tracker.sources.frame import Frame, Report, check_size
+from tracker.sources.frame import ASSUMED_FPS, Frame, Report, check_size
+from tracker.sources.listing import IMAGE_SUFFIXES, natural_order
 
-IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".pgm", ".ppm"}
-ASSUMED_FPS = 25.0
 _SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
-
-
-def natural_order(path: Path) -> tuple[list[str | int], str]:
-    """A sort key that puts 2.jpg before 10.jpg."""
-    parts = re.split(r"([0-9]+)", path.name.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
 
 
 def list_images(folder: Path) -> list[Path]:
@@ -33,15 +26,16 @@ def list_images(folder: Path) -> list[Path]:
 
 
 class FolderSource:
-    live = False
+    """`paths` are its frames, if not all the pictures in the folder."""
 
-    def __init__(self, folder: Path, fps: float | None = None) -> None:
+    def __init__(self, folder: Path, fps: float | None = None, paths: Sequence[Path] = ()) -> None:
         self.report = Report()
+        self.created: datetime | None = None
         sequence = folder.parent if folder.name == "img1" else folder
         stated_fps, pictures = _read_seqinfo(sequence / "seqinfo.ini")
         if sequence == folder and (folder / pictures).is_dir():
             folder /= pictures
-        self.paths = list_images(folder)
+        self.paths = list(paths) or list_images(folder)
         if not any(_upright_size(path) for path in self.paths):
             raise InputError(f"{folder}: no readable pictures in this folder")
         self.fps = fps or stated_fps or ASSUMED_FPS

@@ -1,15 +1,21 @@
-"""Reads a run's final result from its store, a page at a time."""
+"""Reads a run's results from its store. Cameras are given by name."""
 
+import math
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from tracker.sources.frame import Clip
 from tracker.store import database
-from tracker.store.writer import CHUNK_SECONDS
+from tracker.store.database import CHUNK_SECONDS
 from tracker.tracking.paths import CONTEXT_SECONDS, boxes_in_frames
-from tracker.tracking.updates import FRAME, SIGHTING
+from tracker.tracking.updates import FRAME, SIGHTING, Standing
 
+EVENT_SCHEMA = 1
+_EVENT_FIELDS = ("class", "global_id", "other_id", "camera", "from_camera", "detail")
 _CHUNKS_A_PAGE = 60
 # An object is, on average, in view for half a look before and after it is detected.
 _EXTENSION_SECONDS = 0.1
@@ -17,48 +23,93 @@ _EXTENSION_SECONDS = 0.1
 
 class StoreReader:
     def __init__(self, path: Path) -> None:
-        self._db = database.open_to_read(path)
+        self.db = database.open_to_read(path)
+        self.facts: dict[str, str] = dict(self.db.execute("SELECT key, value FROM run"))
+        """The table `run`, as it was when this was opened."""
+        origin = self.facts.get("origin")
+        self.origin = datetime.fromisoformat(origin) if origin else None
 
     def close(self) -> None:
-        self._db.close()
+        self.db.close()
 
-    def final_rows(self, camera: int) -> Iterator[np.ndarray]:
-        """Pages of `ROW` records with final IDs, in frame order."""
-        size = self._db.execute(
-            "SELECT width, height FROM cameras WHERE id = ?", (camera,)
+    def time_of(self, seconds: float) -> str | None:
+        """A capture time in UTC, if the run has a date."""
+        if self.origin is None:
+            return None
+        moment = self.origin + timedelta(seconds=seconds)
+        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+    def standing(self, camera: str) -> Standing:
+        """Where a camera left off."""
+        row, width, height, frames, seconds = self._camera(camera)
+        clip = self.db.execute(
+            "SELECT path, start_seconds, first_frame, skipped_frames FROM clips WHERE camera = ?"
+            " ORDER BY first_frame DESC",
+            (row,),
         ).fetchone()
-        chunks = self._db.execute(
-            "SELECT records FROM frames WHERE camera = ? ORDER BY start_seconds", (camera,)
+        return Standing(
+            frames,
+            -math.inf if seconds is None else seconds,
+            (width, height) if width else None,
+            int(self.facts.get("last_tracklet", 0)),
+            Clip(*clip) if clip else None,
+        )
+
+    def final_rows(self, camera: str, since_seconds: float = -math.inf) -> Iterator[np.ndarray]:
+        """Pages of `ROW` records with final IDs, in frame order, from about a time."""
+        row, width, height, _, _ = self._camera(camera)
+        chunks = self.db.execute(
+            "SELECT records FROM frames WHERE camera = ? AND start_seconds >= ?"
+            " AND length(records) ORDER BY start_seconds",
+            (row, since_seconds - CHUNK_SECONDS),
         )
         while page := chunks.fetchmany(_CHUNKS_A_PAGE):
             frames = np.frombuffer(b"".join(records for (records,) in page), FRAME)
             first, last = frames["seconds"][[0, -1]]
-            found = self._db.execute(
+            found = self.db.execute(
                 "SELECT global_id, records FROM boxes JOIN tracklets ON tracklets.id = tracklet"
                 " WHERE boxes.camera = ? AND boxes.start_seconds BETWEEN ? AND ?"
                 " AND global_id IS NOT NULL",
-                (camera, first - CONTEXT_SECONDS - CHUNK_SECONDS, last + CONTEXT_SECONDS),
+                (row, first - CONTEXT_SECONDS - CHUNK_SECONDS, last + CONTEXT_SECONDS),
             ).fetchall()
             sightings = np.frombuffer(b"".join(records for _, records in found), SIGHTING)
             identities = np.repeat(
                 np.array([identity for identity, _ in found], int),
                 np.array([len(records) // SIGHTING.itemsize for _, records in found], int),
             )
-            yield boxes_in_frames(frames, sightings, identities, size, _EXTENSION_SECONDS)
-
-    def count_identities(self, camera: int | None = None) -> dict[str, int]:
-        """Distinct final IDs in each class, on the whole site or in one camera."""
-        return dict(
-            self._db.execute(
-                "SELECT label, count(DISTINCT global_id) FROM tracklets"
-                " WHERE ?1 IS NULL OR camera = ?1 GROUP BY label",
-                (camera,),
+            yield boxes_in_frames(
+                frames, sightings, identities, (width, height), _EXTENSION_SECONDS
             )
-        )
 
-    def current_id(self, global_id: int) -> int:
-        """The identity that a number leads to, through any merges."""
-        query = "SELECT other_id FROM events WHERE kind = 'merged' AND global_id = ?"
-        while merged := self._db.execute(query, (global_id,)).fetchone():
-            (global_id,) = merged
-        return global_id
+    def count_identities(self) -> dict[str | None, dict[str, int]]:
+        """Distinct final IDs in each class, for each camera and, under None, the whole site."""
+        counts: dict[str | None, dict[str, int]] = {}
+        for camera, label, count in self.db.execute(
+            "WITH seen AS (SELECT DISTINCT camera, label, global_id FROM tracklets)"
+            " SELECT name, label, count(global_id) FROM seen JOIN cameras ON id = camera"
+            " GROUP BY name, label"
+            " UNION ALL SELECT NULL, label, count(DISTINCT global_id) FROM seen GROUP BY label"
+        ):
+            counts.setdefault(camera, {})[label] = count
+        return counts
+
+    def events(self, after: int, limit: int) -> list[dict[str, Any]]:
+        """The next events after a sequence number, as docs/events.md describes them."""
+        rows = self.db.execute(
+            "SELECT * FROM events WHERE sequence > ? ORDER BY sequence LIMIT ?", (after, limit)
+        )
+        return [
+            {
+                "schema": EVENT_SCHEMA,
+                "sequence": sequence,
+                "kind": kind,
+                "seconds": round(seconds, 3),
+                "time": self.time_of(seconds),
+                **dict(zip(_EVENT_FIELDS, rest, strict=True)),
+            }
+            for sequence, kind, seconds, *rest in rows
+        ]
+
+    def _camera(self, name: str) -> tuple[Any, ...]:
+        query = "SELECT id, width, height, frames, seconds FROM cameras WHERE name = ?"
+        return self.db.execute(query, (name,)).fetchone()

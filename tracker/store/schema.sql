@@ -1,4 +1,4 @@
--- Times are capture seconds since the run's start. docs/outputs.md describes the blobs.
+-- Times are capture seconds since the run's origin. docs/outputs.md describes the blobs.
 
 CREATE TABLE run (
     key TEXT PRIMARY KEY,
@@ -9,13 +9,34 @@ CREATE TABLE cameras (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
     width INTEGER,
-    height INTEGER
+    height INTEGER,
+    frames INTEGER NOT NULL DEFAULT 0,  -- the number of its last frame
+    seconds REAL  -- and that frame's time
+);
+
+CREATE TABLE clips (
+    camera INTEGER NOT NULL REFERENCES cameras,
+    path TEXT NOT NULL,
+    start_seconds REAL NOT NULL,
+    first_frame INTEGER NOT NULL,
+    skipped_frames INTEGER NOT NULL,
+    PRIMARY KEY (camera, first_frame)
+);
+
+CREATE TABLE embedders (
+    id INTEGER PRIMARY KEY,
+    label TEXT NOT NULL,
+    sha256 TEXT NOT NULL,
+    stranger_cosine REAL NOT NULL,
+    calibration TEXT,  -- JSON: what the site has learnt of its vectors
+    UNIQUE (label, sha256)
 );
 
 CREATE TABLE frames (
     camera INTEGER NOT NULL REFERENCES cameras,
     start_seconds REAL NOT NULL,
-    records BLOB NOT NULL
+    records BLOB NOT NULL,
+    updates BLOB NOT NULL
 );
 CREATE INDEX frames_by_time ON frames (camera, start_seconds);
 
@@ -25,21 +46,26 @@ CREATE TABLE tracklets (
     label TEXT NOT NULL,
     start_seconds REAL NOT NULL,
     end_seconds REAL NOT NULL,
+    closed_seconds REAL,  -- when its camera gave it up
+    follows BLOB NOT NULL,
     global_id INTEGER  -- the latest of its assignments
 );
 CREATE INDEX tracklets_by_identity ON tracklets (global_id);
+CREATE INDEX tracklets_by_time ON tracklets (start_seconds);
 
 CREATE TABLE boxes (
     tracklet INTEGER NOT NULL REFERENCES tracklets,
     camera INTEGER NOT NULL REFERENCES cameras,
     start_seconds REAL NOT NULL,
-    records BLOB NOT NULL
+    records BLOB NOT NULL,
+    views BLOB
 );
 CREATE INDEX boxes_by_time ON boxes (camera, start_seconds);
 CREATE INDEX boxes_by_tracklet ON boxes (tracklet);
 
 CREATE TABLE vectors (
     tracklet INTEGER PRIMARY KEY REFERENCES tracklets,
+    embedder INTEGER NOT NULL REFERENCES embedders,
     weight REAL NOT NULL,
     vector BLOB NOT NULL
 );
@@ -57,12 +83,21 @@ CREATE TABLE assignments (
     global_id INTEGER
 );
 
+CREATE TABLE merges (
+    retired_id INTEGER PRIMARY KEY,
+    global_id INTEGER NOT NULL  -- where it leads now, through any later merges
+);
+CREATE INDEX merges_by_identity ON merges (global_id);
+
 CREATE TABLE events (
     sequence INTEGER PRIMARY KEY AUTOINCREMENT,
-    seconds REAL NOT NULL,
     kind TEXT NOT NULL,
+    seconds REAL NOT NULL,
     label TEXT,
     global_id INTEGER,
-    other_id INTEGER
+    other_id INTEGER,
+    camera TEXT,
+    from_camera TEXT,
+    detail TEXT
 );
 CREATE INDEX events_by_identity ON events (global_id);

@@ -1,111 +1,168 @@
-"""The store's one writer. It commits once for each second of capture time."""
+"""The store's one writer. It gathers updates and decisions, and commits them together."""
 
-import sqlite3
+import json
+import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import astuple
+from datetime import UTC, datetime
 from pathlib import Path
 
-import numpy as np
-
 from tracker.association.associator import Decisions
-from tracker.boxes import Floats
-from tracker.inference.metadata import LABELS
-from tracker.store import database
+from tracker.events.event import Event
+from tracker.inference.metadata import EmbedderFacts, Label
+from tracker.settings import Settings
+from tracker.store import database, removal
+from tracker.store.chunks import ChunkWriter
+from tracker.store.database import CHUNK_SECONDS
 from tracker.tracking.updates import CameraUpdate
-
-CHUNK_SECONDS = 1.0
-"""No chunk of boxes spans more than this."""
 
 
 class StoreWriter:
-    def __init__(self, path: Path, cameras: Sequence[str], facts: Mapping[str, str]) -> None:
-        self._db = database.create(path)
-        self._db.executemany("INSERT INTO run VALUES (?, ?)", facts.items())
-        self._db.executemany("INSERT INTO cameras (id, name) VALUES (?, ?)", enumerate(cameras))
-        self._db.commit()
-        self._updates: dict[int, list[CameraUpdate]] = defaultdict(list)
-        self._decisions: list[Decisions] = []
-        self._looks: dict[int, tuple[Floats, float]] = {}
-        """The weighted sum of each open tracklet's vectors, and its weight."""
+    """Adds to the store if there is one. Cameras are known there by name, so they may change."""
+
+    def __init__(
+        self,
+        path: Path,
+        settings: Settings,
+        embedders: Mapping[Label, EmbedderFacts],
+        origin: datetime | None,
+        live: bool,
+    ) -> None:
+        db = self._db = database.open_to_write(path, durable=live)
+        self._retention = settings.retention
+        self._notes: dict[str, int] = {}
+        self._calibrations: dict[Label, object] = {}
+        self._updates: dict[int, list[list[CameraUpdate]]] = defaultdict(list)
+        self._decided: list[tuple[Decisions, list[Event]]] = []
+        self._rewrite: Future[None] | None = None
+        self._oldest_waiting = math.inf
+        self.events_waiting = False
+        with db:
+            created = datetime.now(UTC).isoformat(timespec="seconds")
+            first = {"created": created, "origin": origin and origin.isoformat(), "live": int(live)}
+            # OR IGNORE keeps an earlier run's values, and leaves out what is None.
+            db.executemany("INSERT OR IGNORE INTO run VALUES (?, ?)", first.items())
+            saved = settings.model_dump_json(by_alias=True)
+            db.execute("INSERT OR REPLACE INTO run VALUES ('settings', ?)", (saved,))
+            self._cameras = [
+                self._row_of("INSERT INTO cameras (name) VALUES (?)", "name", name)
+                for name in settings.names
+            ]
+            self._embedders = {
+                label: self._row_of(
+                    "INSERT INTO embedders VALUES (NULL, ?, ?, ?, NULL)",
+                    "label",
+                    label,
+                    *astuple(facts),
+                )
+                for label, facts in embedders.items()
+            }
+        (latest,) = db.execute("SELECT max(seconds) FROM cameras").fetchone()
+        self.seconds: float = -math.inf if latest is None else latest
+        """The latest capture time that it has been told of."""
+        keep_views = not live if settings.keep_views is None else settings.keep_views
+        self._chunks = ChunkWriter(db, self._embedders, keep_views)
+
+    @property
+    def due(self) -> bool:
+        """Whether a second of capture time waits."""
+        return self.seconds - self._oldest_waiting >= CHUNK_SECONDS
+
+    def advance(self, seconds: float) -> None:
+        self.seconds = max(self.seconds, seconds)
 
     def add(self, update: CameraUpdate) -> None:
-        waiting = self._updates[update.camera]
-        if waiting and update.seconds - waiting[0].seconds >= CHUNK_SECONDS:
-            self._commit()
-        self._updates[update.camera].append(update)
+        chunks = self._updates[update.camera]
+        if not chunks or update.seconds - chunks[-1][0].seconds > CHUNK_SECONDS:
+            chunks.append([])
+        chunks[-1].append(update)
+        self.advance(update.seconds)
+        self._oldest_waiting = min(self._oldest_waiting, update.seconds)
+        if len(update.sightings):
+            self.note("last_tracklet", int(update.sightings["tracklet"][-1]))
 
-    def decide(self, decisions: Decisions) -> None:
-        if decisions.assignments or decisions.events:
-            self._decisions.append(decisions)
+    def decide(self, decisions: Decisions, events: Iterable[Event]) -> None:
+        if (listed := list(events)) or decisions.assignments:
+            self._decided.append((decisions, listed))
+            self.events_waiting |= bool(listed)
+
+    def note(self, key: str, number: int) -> None:
+        """Raise a counter in the table `run` with the next commit."""
+        self._notes[key] = max(number, self._notes.get(key, 0))
+
+    def calibrate(self, label: Label, calibration: object) -> None:
+        self._calibrations[label] = calibration
+
+    def commit(self) -> bool:
+        """Write all that waits, unless the file is being rewritten. Says whether it did."""
+        if self.rewriting:
+            return False
+        waiting, self._updates = self._updates, defaultdict(list)
+        decided, self._decided = self._decided, []
+        self._oldest_waiting, self.events_waiting = math.inf, False
+        with self._db:
+            for camera, chunks in waiting.items():
+                for updates in chunks:
+                    self._chunks.write(self._cameras[camera], updates)
+            for decisions, events in decided:
+                self._write_decisions(decisions, events)
+            self._write_notes()
+            if self._retention:
+                removal.expire(self._db, self.seconds - self._retention)
+        return True
+
+    def erase(self, global_id: int) -> tuple[removal.Erased, Future[None]]:
+        """Delete an identity. The file is then rewritten in the background, while updates wait."""
+        self.wait_for_rewrite()
+        self.commit()
+        erased = removal.erase(self._db, global_id)
+        pool = ThreadPoolExecutor(1)
+        self._rewrite = pool.submit(removal.rewrite, self._db)
+        pool.shutdown(wait=False)
+        return erased, self._rewrite
+
+    @property
+    def rewriting(self) -> bool:
+        return bool(self._rewrite and not self._rewrite.done())
+
+    def wait_for_rewrite(self) -> None:
+        wait([self._rewrite] if self._rewrite else [])
 
     def close(self) -> None:
-        try:
-            self._commit()
-            # One file that opens on read-only media. While a reader has it open, WAL mode stays.
-            with suppress(sqlite3.OperationalError):
-                self._db.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
-        finally:
-            self._db.close()
+        self.wait_for_rewrite()
+        database.close_after_writing(self._db)
 
-    def _commit(self) -> None:
-        waiting, self._updates = self._updates, defaultdict(list)
-        decided, self._decisions = self._decisions, []
-        with self._db:
-            for camera, updates in waiting.items():
-                self._write_frames(camera, updates)
-                self._write_boxes(camera, np.concatenate([u.sightings for u in updates]))
-                self._write_views(updates)
-            for decisions in decided:
-                self._write_decisions(decisions)
+    def _row_of(self, insert: str, column: str, *values: object) -> int:
+        query = f"{insert} ON CONFLICT DO UPDATE SET {column} = {column} RETURNING id"
+        return self._db.execute(query, values).fetchall()[0][0]
 
-    def _write_frames(self, camera: int, updates: list[CameraUpdate]) -> None:
-        frames = np.concatenate([update.frames for update in updates])
-        if len(frames):
-            chunk = (camera, frames["seconds"][0], frames.tobytes())
-            self._db.execute("INSERT INTO frames VALUES (?, ?, ?)", chunk)
-            self._db.execute(
-                "UPDATE cameras SET width = ?, height = ? WHERE id = ? AND width IS NULL",
-                (*updates[0].size, camera),
-            )
+    def _write_notes(self) -> None:
+        self._db.executemany(
+            "INSERT INTO run VALUES (?1, ?2) ON CONFLICT"
+            " DO UPDATE SET value = ?2 WHERE ?2 > CAST(value AS INTEGER)",
+            self._notes.items(),
+        )
+        self._db.executemany(
+            "UPDATE embedders SET calibration = ? WHERE id = ?",
+            [(json.dumps(v), self._embedders[label]) for label, v in self._calibrations.items()],
+        )
+        self._notes, self._calibrations = {}, {}
 
-    def _write_boxes(self, camera: int, sightings: np.ndarray) -> None:
-        for tracklet in np.unique(sightings["tracklet"]).tolist():
-            own = sightings[sightings["tracklet"] == tracklet]
-            start, end = own["seconds"][[0, -1]]
-            self._db.execute(
-                "INSERT INTO tracklets VALUES (?, ?, ?, ?, ?, NULL)"
-                " ON CONFLICT DO UPDATE SET end_seconds = excluded.end_seconds",
-                (tracklet, camera, LABELS[own["label"][0]], start, end),
-            )
-            chunk = (tracklet, camera, start, own.tobytes())
-            self._db.execute("INSERT INTO boxes VALUES (?, ?, ?, ?)", chunk)
-
-    def _write_views(self, updates: list[CameraUpdate]) -> None:
-        views = [view for update in updates for view in update.views]
-        for view in views:
-            total, weight = self._looks.get(view.tracklet, (np.zeros(()), 0.0))
-            self._looks[view.tracklet] = total + view.vector * view.weight, weight + view.weight
-            if view.jpeg:
-                crop = (view.tracklet, view.weight, view.jpeg)
-                self._db.execute("INSERT OR REPLACE INTO crops VALUES (?, ?, ?)", crop)
-        for tracklet in dict.fromkeys(view.tracklet for view in views):
-            total, weight = self._looks[tracklet]
-            row = (tracklet, weight, (total / weight).astype("<f2").tobytes())
-            self._db.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", row)
-        for tracklet in (tracklet for update in updates for tracklet in update.ended):
-            self._looks.pop(tracklet, None)
-
-    def _write_decisions(self, decisions: Decisions) -> None:
+    def _write_decisions(self, decisions: Decisions, events: list[Event]) -> None:
         self._assign(decisions.seconds, decisions.assignments)
-        for event in decisions.events:
-            self._db.execute(
-                "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)",
-                (event.seconds, event.kind, event.label, event.global_id, event.other_id),
-            )
+        self._db.executemany(
+            "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [[getattr(event, name) for name in Event.__slots__] for event in events],
+        )
+        for event in events:
             if event.kind == "merged":
+                numbers = event.global_id, event.other_id
+                self._db.execute("UPDATE merges SET global_id = ?2 WHERE global_id = ?1", numbers)
+                self._db.execute("INSERT INTO merges VALUES (?, ?)", numbers)
                 older = self._db.execute(
-                    "SELECT id FROM tracklets WHERE global_id = ?", (event.global_id,)
+                    "SELECT id FROM tracklets WHERE global_id = ?", numbers[:1]
                 )
                 self._assign(event.seconds, {tracklet: event.other_id for (tracklet,) in older})
 
@@ -113,3 +170,4 @@ class StoreWriter:
         rows = [(seconds, tracklet, identity) for tracklet, identity in assignments.items()]
         self._db.executemany("INSERT INTO assignments VALUES (NULL, ?, ?, ?)", rows)
         self._db.executemany("UPDATE tracklets SET global_id = ?3 WHERE id = ?2", rows)
+        self.note("last_identity", max(filter(None, assignments.values()), default=0))

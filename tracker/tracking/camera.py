@@ -1,67 +1,98 @@
 """One camera's pipeline. Its updates depend on its own frames alone, so a replay is repeatable."""
 
+import time
 from dataclasses import replace
 
 import numpy as np
 
-from tracker.boxes import Image, Size, rescale, size_of
+from tracker.boxes import Image, Size, areas, rescale, size_of
 from tracker.inference.detector import Detections
 from tracker.inference.models import LoadedModels
 from tracker.settings import Settings
-from tracker.sources.frame import Frame
-from tracker.tracking.crops import CropChooser, hidden_shares
+from tracker.sources.frame import Change, Clip, Frame
+from tracker.tracking.crops import FULL_PIXELS, CropChooser, hidden_shares
+from tracker.tracking.given import DetectionFile, accepted
 from tracker.tracking.tracklets import Linker
-from tracker.tracking.updates import FRAME, SIGHTING, CameraUpdate
+from tracker.tracking.updates import FRAME, PUBLISH_LAG_SECONDS, SIGHTING, CameraUpdate, Standing
 
-PUBLISH_LAG_SECONDS = 0.39
-"""How much later video a published box may use. No frame waits longer for its update."""
+_JUST_AFTER_SECONDS = 1e-4
 
 
 class CameraTracker:
-    def __init__(self, camera: int, settings: Settings, models: LoadedModels) -> None:
+    """`file` takes the detector's place."""
+
+    def __init__(
+        self,
+        camera: int,
+        settings: Settings,
+        models: LoadedModels,
+        standing: Standing | None = None,
+        file: DetectionFile | None = None,
+    ) -> None:
+        standing = standing or Standing()
         self.camera = camera
-        self.frames = 0
-        self.seconds = -np.inf
+        self.frames, self.seconds, self.clip = standing.frames, standing.seconds, standing.clip
+        """Of the last frame that it took."""
         self._settings = settings
-        self._detector = models.detector
-        self._linker = Linker(camera, settings.tracking)
-        self._chooser = CropChooser(models.embedders)
-        self._size: Size = (0, 0)
+        self._detector, self._file = models.detector, file
+        self._linker = Linker(camera, settings.tracking, standing.last_tracklet)
+        self._chooser = CropChooser(models.embedders, settings.crops)
+        self._size = standing.size
         self._waiting: list[tuple[int, float, Size]] = []
+        self._new_clips: list[Clip] = []
         self._last_look = -np.inf
+        self._behind = False
+
+    def is_due(self, frame: Frame) -> bool:
+        """Whether this frame is nearer to the time of the next look than the next one will be."""
+        next_half = frame.seconds + (frame.seconds - self.seconds) / 2
+        return next_half - self._last_look >= 1 / self._settings.tracking.rate - 1e-6
 
     def step(self, frame: Frame, given: Detections | None = None) -> list[CameraUpdate]:
         """Take the next frame. With `given` detections it is looked at even if it is not due."""
-        updates = []
-        if self._waiting and frame.seconds - self._waiting[0][1] > PUBLISH_LAG_SECONDS:
-            updates.append(self._update(self.seconds))
-        if not self.frames:
-            self._size = frame.size
-        # Due if this frame is nearer to the ideal time than the next one will be.
-        next_half = frame.seconds + (frame.seconds - self.seconds) / 2
-        due = next_half - self._last_look >= 1 / self._settings.tracking.rate - 1e-6
-        self.frames, self.seconds = frame.number, frame.seconds
+        updates = self.flush(frame.seconds - PUBLISH_LAG_SECONDS)
+        due = self.is_due(frame)
+        self._behind |= due and frame.stale
+        self._size = self._size or frame.size
+        if frame.clip and frame.clip != self.clip:
+            self._new_clips.append(frame.clip)
+        self.frames, self.seconds, self.clip = frame.number, frame.seconds, frame.clip
         self._waiting.append((frame.number, frame.seconds, frame.size))
-        wanted = given is not None or (due and self._detector)
+        able = self._file.covers(frame.number) if self._file else self._detector
+        wanted = given is not None or (due and able and not frame.stale)
         if wanted and (image := frame.image()) is not None:
-            updates.append(self._look(image, self._detect(image) if given is None else given))
+            updates.append(self._look(frame, image, given))
         return updates
 
-    def finish(self, seconds: float) -> list[CameraUpdate]:
-        """The last updates, for a source that ended at `seconds`."""
-        if not self.frames:
-            return []
-        rest = self._update(self.seconds)
-        return [rest, replace(self._update(seconds), ended=tuple(self._linker.end_all()))]
+    def flush(self, before_seconds: float) -> list[CameraUpdate]:
+        """Pass on the frames that wait for the next look, if one is older than this."""
+        overdue = self._waiting and self._waiting[0][1] < before_seconds
+        return [self._update(self.seconds)] if overdue else []
 
-    def _detect(self, image: Image) -> Detections:
-        assert self._detector is not None
+    def finish(self) -> list[CameraUpdate]:
+        """The last updates of a source that has ended or gone down."""
+        updates, ended = self.flush(np.inf), tuple(self._linker.end_all())
+        self._chooser.forget(ended)
+        last = replace(self._update(self.seconds + _JUST_AFTER_SECONDS), ended=ended)
+        return [*updates, last] if ended else updates
+
+    def announce(self, change: Change) -> CameraUpdate:
+        return replace(self._update(change.seconds), change=change)
+
+    def _detect(self, frame: Frame, image: Image) -> Detections:
         settings = self._settings
+        if self._file:
+            found = self._file.in_frame(frame.number)
+            found = replace(found, boxes=rescale(found.boxes, frame.size, size_of(image)))
+            return accepted(found, settings, image)
+        assert self._detector is not None
         return self._detector.detect(image, settings.tracking.min_score, settings.classes)
 
-    def _look(self, image: Image, found: Detections) -> CameraUpdate:
-        seconds = self._last_look = self.seconds
-        scaled = replace(found, boxes=rescale(found.boxes, size_of(image), self._size))
+    def _look(self, frame: Frame, image: Image, given: Detections | None) -> CameraUpdate:
+        size, seconds, started = self._size or frame.size, frame.seconds, time.perf_counter()
+        found = self._detect(frame, image) if given is None else given
+        detected = time.perf_counter()
+        scaled = replace(found, boxes=rescale(found.boxes, size_of(image), size))
         linked = self._linker.link(scaled, seconds)
         kept = linked.detections
         sightings = np.empty(len(kept), SIGHTING)
@@ -69,9 +100,17 @@ class CameraTracker:
         sightings["box"], sightings["score"] = kept.boxes, kept.scores
         sightings["label"] = kept.labels
         sightings["hidden"] = hidden = hidden_shares(kept.boxes, kept.boxes)
-        in_image = replace(kept, boxes=rescale(kept.boxes, self._size, size_of(image)))
+        in_image = replace(kept, boxes=rescale(kept.boxes, size, size_of(image)))
+        tracked = time.perf_counter()
         views = self._chooser.views(image, in_image, linked.tracklets, hidden, seconds)
         self._chooser.forget(linked.ended)
+        work = {
+            "detect_seconds": detected - started,
+            "embed_seconds": time.perf_counter() - tracked,
+            "small_boxes": int((areas(in_image.boxes) < FULL_PIXELS**2).sum()),
+            "skipped_looks": self._skipped_looks(seconds),
+        }
+        self._last_look, self._behind = seconds, False
         return replace(
             self._update(seconds),
             looked=True,
@@ -79,8 +118,16 @@ class CameraTracker:
             follows=tuple(linked.follows),
             views=tuple(views),
             ended=tuple(linked.ended),
+            work=work,
         )
+
+    def _skipped_looks(self, seconds: float) -> int:
+        """How many fell out since the last, because newer frames were waiting."""
+        if not (self._behind and np.isfinite(self._last_look)):
+            return 0
+        return max(round((seconds - self._last_look) * self._settings.tracking.rate) - 1, 0)
 
     def _update(self, seconds: float) -> CameraUpdate:
         frames, self._waiting = np.array(self._waiting, FRAME), []
-        return CameraUpdate(self.camera, seconds, self._size, frames)
+        clips, self._new_clips = tuple(self._new_clips), []
+        return CameraUpdate(self.camera, seconds, self._size or (0, 0), frames, clips=clips)

@@ -18,7 +18,7 @@ _MOVE_SIDES = 0.3
 _STILL_SECONDS = 2.0
 _HIDDEN_LIMIT = 0.6
 _EDGE_QUALITY = 0.25
-_FULL_PIXELS = 40.0
+FULL_PIXELS = 40.0
 _FRONT_SHARE = 0.3
 _THUMBNAIL_SIDE = 192
 _JPEG_QUALITY = 85
@@ -44,7 +44,7 @@ def qualities(found: Detections, hidden: Floats, image: Image) -> Floats:
     return (
         np.clip(1 - hidden / _HIDDEN_LIMIT, 0, 1)
         * np.where(cut_off, _EDGE_QUALITY, 1)
-        * np.clip(np.sqrt(areas(found.boxes)) / _FULL_PIXELS, 0, 1)
+        * np.clip(np.sqrt(areas(found.boxes)) / FULL_PIXELS, 0, 1)
         * np.clip((found.scores - 0.2) / 0.5, 0, 1)
     )
 
@@ -58,7 +58,8 @@ class _History:
 
 
 class CropChooser:
-    def __init__(self, embedders: Mapping[Label, Embedder]) -> None:
+    def __init__(self, embedders: Mapping[Label, Embedder], pictures: bool) -> None:
+        self._pictures = pictures
         self._embedders = embedders
         self._histories: dict[int, _History] = {}
 
@@ -85,13 +86,16 @@ class CropChooser:
         for label, embedder in self._embedders.items():
             rows = np.flatnonzero(due & (found.labels == LABELS.index(label)))
             crops = [crop(image, box) for box in found.boxes[rows]]
-            for row, picture, vector in zip(rows, crops, embedder.embed(crops), strict=True):
+            vectors = embedder.embed(crops).astype(np.float16).astype(np.float32)
+            for row, picture, vector in zip(rows, crops, vectors, strict=True):
                 history, worth = histories[row], float(quality[row])
-                jpeg = _thumbnail(picture) if worth > history.best_quality else None
+                jpeg = (
+                    _thumbnail(picture) if self._pictures and worth > history.best_quality else None
+                )
                 history.seconds, history.box, history.quality = seconds, found.boxes[row], worth
                 history.best_quality = max(history.best_quality, worth)
                 views.append(View(int(tracklets[row]), vector, worth, jpeg))
-        return views
+        return sorted(views, key=lambda view: view.tracklet)
 
     def forget(self, tracklets: Iterable[int]) -> None:
         for tracklet in tracklets:

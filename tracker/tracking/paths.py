@@ -1,4 +1,4 @@
-"""Each object's box in every frame, from its sightings in a few: smoothed, bridged and predicted."""
+"""Each object's box in every frame, from its sightings in a few: smoothed, bridged, predicted."""
 
 import numpy as np
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from tracker.boxes import Size
 from tracker.tracking.paths import CONTEXT_SECONDS, boxes_in_frames
-from tracker.tracking.updates import SIGHTING, CameraUpdate
+from tracker.tracking.updates import SIGHTING, CameraUpdate, joined
 
 _PREDICTED_SECONDS = 0.6
 
@@ -15,13 +15,13 @@ class RecentSightings:
     def __init__(self, looks_a_second: float) -> None:
         self._sightings = np.empty(0, SIGHTING)
         self._last_look = np.inf
-        self._size: Size = (0, 0)
+        self.size: Size = (0, 0)
         self._ahead_seconds = max(_PREDICTED_SECONDS, 1.5 / looks_a_second)
 
     def add(self, update: CameraUpdate) -> None:
         kept = self._sightings[self._sightings["seconds"] >= update.seconds - CONTEXT_SECONDS]
-        self._sightings = np.concatenate([kept, update.sightings])
-        self._size, self._last_look = update.size, update.seconds
+        self._sightings = joined([kept, update.sightings])
+        self.size, self._last_look = update.size, update.seconds
 
     def rows(
         self, frames: np.ndarray, identities: Mapping[int, int | None], unconfirmed: bool = False
@@ -38,5 +38,5 @@ class RecentSightings:
             owners = np.where(in_view & (owners == 0), -tracklets, owners)
         known = owners != 0
         return boxes_in_frames(
-            frames, self._sightings[known], owners[known], self._size, self._ahead_seconds
+            frames, self._sightings[known], owners[known], self.size, self._ahead_seconds
         )

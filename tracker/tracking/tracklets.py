@@ -1,4 +1,4 @@
-"""Links one camera's boxes from look to look, and ends a tracklet as soon as its match is in doubt."""
+"""Links one camera's boxes from look to look, and ends a tracklet when its match is in doubt."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,6 @@ LOST_SECONDS = 3.0
 """How long motion still says something about an object that is not detected."""
 _MAX_MISS_SECONDS = 0.4
 _MAX_TRACKLET_SECONDS = 10.0
-_MIN_LOG_ODDS = 0.0
 _WEAK_BOX_PENALTY = 3.0
 _MISS_PENALTY = 1.0
 _SAFE_MARGIN = 3.0
@@ -52,9 +51,9 @@ class Linker:
     tracklets are still compared with it, in case the successor was someone else.
     """
 
-    def __init__(self, camera: int, settings: Tracking) -> None:
+    def __init__(self, camera: int, settings: Tracking, last_tracklet: int = 0) -> None:
         self._settings = settings
-        self._next_tracklet = camera + MAX_CAMERAS
+        self._next_tracklet = camera + MAX_CAMERAS * (last_tracklet // MAX_CAMERAS + 1)
         self._tracks = np.zeros(0, _TRACK)
         self._last_look = -np.inf
 
@@ -64,7 +63,7 @@ class Linker:
         ahead = motion.predict(tracks["state"], tracks["label"], seconds - tracks["seen"])
         odds = self._log_odds(ahead, found)
         weak = found.scores < self._settings.start_score
-        gains = odds - _WEAK_BOX_PENALTY * weak - _MIN_LOG_ODDS
+        gains = odds - _WEAK_BOX_PENALTY * weak
         gains[tracks["superseded"][:, None] | (~tracks["open"][:, None] & weak)] = -np.inf
         rows, columns = _assign(gains)
         doubted = _margins(gains, rows, columns) < _SAFE_MARGIN
@@ -96,15 +95,15 @@ class Linker:
             (int(born["tracklet"][new]), int(tracks["tracklet"][old]), float(odds[old, new]))
             for old, new in zip(*np.nonzero(earlier), strict=True)
         ]
-        kept = born["tracklet"] > 0
+        kept = np.argsort(born["tracklet"])[(born["tracklet"] == 0).sum() :]
         self._tracks = np.concatenate([tracks, born[fresh]])
         self._last_look = seconds
-        return Linked(found[kept], born["tracklet"][kept], follows, ended)
+        return Linked(found[kept], born["tracklet"][kept], sorted(follows), sorted(ended))
 
     def end_all(self) -> list[int]:
         ended = self._tracks["tracklet"][self._tracks["open"]].tolist()
         self._tracks["open"] = False
-        return ended
+        return sorted(ended)
 
     def _expire(self, seconds: float) -> list[int]:
         tracks = self._tracks

@@ -1,10 +1,16 @@
 """What a camera tells the site: small picklable records, with no frames."""
 
-from dataclasses import dataclass, field
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from tracker.boxes import Floats, Size
+from tracker.sources.frame import Change, Clip
+
+PUBLISH_LAG_SECONDS = 0.39
+"""How much later video a published box may use. No frame waits longer for its update."""
 
 FRAME = np.dtype([("number", "<i8"), ("seconds", "<f8"), ("size", "<i4", 2)])
 SIGHTING = np.dtype(
@@ -20,12 +26,30 @@ SIGHTING = np.dtype(
 """One detected box. `label` indexes `LABELS`; `hidden` is the share of it behind other boxes."""
 
 
+def joined(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """Records of one type, end to end. `np.concatenate` is slow to compare their types."""
+    return np.frombuffer(b"".join(part.tobytes() for part in parts), parts[0].dtype)
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """Where a camera left off in an earlier run."""
+
+    frames: int = 0
+    seconds: float = -math.inf
+    size: Size | None = None
+    last_tracklet: int = 0
+    """Of the whole site."""
+    clip: Clip | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class View:
     """One embedded crop."""
 
     tracklet: int
     vector: Floats
+    """Rounded to half precision, as it is stored, so that associating again gives the same."""
     weight: float
     """Up to 1, for a crop that is whole, unoccluded and large."""
     jpeg: bytes | None
@@ -44,9 +68,21 @@ class CameraUpdate:
     """`FRAME` records."""
     looked: bool = False
     sightings: np.ndarray = field(default_factory=lambda: np.empty(0, SIGHTING))
-    """`SIGHTING` records. Tracklet numbers are unique within the site."""
+    """`SIGHTING` records. Like all that follows, in order of their site-wide tracklet numbers."""
     follows: tuple[tuple[int, int, float], ...] = ()
     """A new tracklet, an earlier one, and the log-odds by motion that they are one object."""
     views: tuple[View, ...] = ()
     ended: tuple[int, ...] = ()
     """Tracklets that will not be seen again."""
+    clips: tuple[Clip, ...] = ()
+    """The recordings that began among these frames."""
+    change: Change | None = None
+    work: Mapping[str, float] = field(default_factory=dict)
+    """What the look took and passed over, for the metrics."""
+
+    def without(self, tracklets: Collection[int]) -> "CameraUpdate":
+        return replace(
+            self,
+            sightings=self.sightings[~np.isin(self.sightings["tracklet"], list(tracklets))],
+            views=tuple(view for view in self.views if view.tracklet not in tracklets),
+        )

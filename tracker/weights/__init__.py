@@ -3,6 +3,7 @@
 from pathlib import Path
 
 BUILT_IN = ("oim", "person", "vehicle", "person_reranker")
+NO_MODEL = "none"
 
 
 def model_path(model: str | Path) -> Path:

@@ -6,7 +6,9 @@ from typing import Any
 
 from tracker.errors import InputError
 from tracker.settings import Settings
-from tracker.sources.address import is_device, is_url, locate, resolve
+from tracker.sources.address import is_device, is_url, locate
+from tracker.sources.listing import list_sources
+from tracker.weights import BUILT_IN, NO_MODEL
 from tracker.yaml_file import apply_overrides, read_yaml, set_value, validate
 
 _SUFFIXES = (".yaml", ".yml", ".yaml.txt", ".json")
@@ -26,7 +28,7 @@ def load_settings(
     if files:
         origin, folder = files[0], Path(files[0]).absolute().parent
         values = read_yaml(Path(origin))
-        _locate_models(values.get("models"), folder)
+        _locate_paths(values, folder)
     else:
         origin, folder = "--sources", Path.cwd()
         values = {"cameras": _name_cameras(sources)}
@@ -38,18 +40,23 @@ def load_settings(
     cameras = []
     for index, camera in enumerate(settings.cameras):
         try:
-            if camera.source is None:
-                raise InputError("missing")
-            cameras.append(camera.model_copy(update={"source": resolve(camera.source, folder)}))
+            cameras.append(
+                camera.model_copy(update={"source": list_sources(camera.source, folder)})
+            )
         except InputError as error:
             raise InputError(f"{origin}: cameras[{index}].source: {error}") from None
     return settings.model_copy(update={"cameras": cameras}), origin
 
 
-def _locate_models(models: Any, folder: Path) -> None:
-    for key in ("detector", "person", "vehicle"):
-        if isinstance(models, dict) and isinstance(models.get(key), str):
-            models[key] = locate(models[key], folder)
+def _locate_paths(values: dict[str, Any], folder: Path) -> None:
+    cameras = values["cameras"] if isinstance(values.get("cameras"), list) else []
+    places: list[tuple[Any, str]] = [
+        (values.get("models"), key) for key in ("detector", "person", "vehicle")
+    ]
+    for section, key in [*places, *((camera, "detections") for camera in cameras)]:
+        named = isinstance(section, dict) and isinstance(section.get(key), str)
+        if named and section[key] not in (*BUILT_IN, NO_MODEL):
+            section[key] = locate(section[key], folder)
 
 
 def _name_cameras(sources: Sequence[str]) -> list[dict[str, str]]:

@@ -1,0 +1,1 @@
+"""What happens on the site, as numbered events: finding them, logging them and sending them."""

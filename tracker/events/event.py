@@ -1,0 +1,25 @@
+"""The one record for every kind of event. docs/events.md is its schema."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tracker.inference.metadata import Label
+
+Kind = Literal["appeared", "handed_off", "left", "merged", "split", "camera_down", "camera_up"]
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """`merged`: `global_id` is retired, and was `other_id` all along.
+
+    `split`: `global_id` lives on, but some of what was reported under it is now `other_id`.
+    """
+
+    kind: Kind
+    seconds: float
+    label: Label | None = None
+    global_id: int | None = None
+    other_id: int | None = None
+    camera: str | None = None
+    from_camera: str | None = None
+    detail: str | None = None

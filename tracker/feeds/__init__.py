@@ -1,0 +1,1 @@
+"""Runs the cameras side by side, and brings their updates together."""

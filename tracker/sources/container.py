@@ -1,0 +1,115 @@
+"""Opens a file, a URL or a device in PyAV, whose own errors hold passwords and must not escape."""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from tracker.boxes import Image
+from tracker.errors import InputError
+from tracker.sources.address import expand, is_device, redact
+from tracker.sources.frame import ASSUMED_FPS, MAX_PIXELS, Frame, check_size
+
+WRONG_LOGIN = "wrong user name or password"
+_MAX_FPS = 1000
+_STREAM_OPTIONS = {
+    "rtsp_transport": "tcp",
+    "allowed_media_types": "video",
+    "fpsprobesize": "0",
+    "live_start_index": "-1",
+    "tls_verify": "1",
+}
+
+
+class OpeningError(InputError):
+    def __init__(self, source: Path | str, cause: str) -> None:
+        super().__init__(f"{redact(str(source))}: {cause}")
+        self.cause = cause
+
+
+class Video:
+    """An open container and its video stream. `source` is text for a URL or a device."""
+
+    def __init__(self, source: Path | str, timeout: float | tuple[float, float]) -> None:
+        self.container = _open(source, timeout)
+        try:
+            self.stream = _video_stream(self.container, source)
+        except InputError:
+            self.container.close()
+            raise
+        self.codec = self.stream.codec_context
+        self.codec.options = {"max_pixels": str(MAX_PIXELS)}
+        self.codec.thread_count = 1  # cameras already run side by side
+        self.format: str = self.container.format.name
+        self.time_base = float(self.stream.time_base or 0)
+        rates = (
+            float(each) for each in (self.stream.guessed_rate, self.stream.average_rate) if each
+        )
+        self.fps = next((rate for rate in rates if rate < _MAX_FPS), ASSUMED_FPS)
+        self._aspect = min(max(float(self.stream.sample_aspect_ratio or 1), 0.25), 4)
+        self._reformatter = VideoReformatter()
+
+    def frame(self, picture: av.VideoFrame, number: int, seconds: float) -> Frame:
+        turns = round(picture.rotation / 90) % 4
+        size = (picture.height, picture.width) if turns % 2 else (picture.width, picture.height)
+        return Frame(number, seconds, size, partial(self._convert, picture, turns))
+
+    def close(self) -> None:
+        self.container.close()
+
+    def _convert(self, picture: av.VideoFrame, turns: int) -> Image:
+        width = max(round(picture.width * self._aspect), 1)
+        converted = self._reformatter.reformat(picture, width=width, format="bgr24", threads=1)
+        return np.ascontiguousarray(np.rot90(converted.to_ndarray(), turns), np.uint8)
+
+
+def cause_of(error: av.FFmpegError) -> str:
+    if isinstance(error, av.HTTPUnauthorizedError):
+        return WRONG_LOGIN
+    return "no answer in time" if isinstance(error, av.ExitError) else str(error.strerror)
+
+
+def _open(source: Path | str, timeout: float | tuple[float, float]) -> InputContainer:
+    target, layout, options = source, None, {}
+    if isinstance(source, str) and is_device(source):
+        target, layout = _device(source)
+    elif isinstance(source, str):
+        target, options = expand(source), dict(_STREAM_OPTIONS)
+    try:
+        return av.open(
+            target,
+            "r",
+            layout,
+            container_options=options,
+            timeout=None if isinstance(source, Path) else timeout,
+        )
+    except av.FFmpegError as error:
+        cause = cause_of(error)
+        if isinstance(error, av.InvalidDataError):
+            cause = f"cannot be opened as video: {cause}"
+    # Raised out here, so that PyAV's error is not chained to it.
+    raise OpeningError(source, cause)
+
+
+def _video_stream(container: InputContainer, source: Path | str) -> av.VideoStream:
+    stream = container.streams.best("video")
+    if not isinstance(stream, av.VideoStream) or container.format.name == "tty":
+        raise OpeningError(source, "it holds no video")
+    if stream.codec_context is None:
+        raise OpeningError(source, "there is no decoder for its video")
+    check_size((stream.width, stream.height), redact(str(source)))
+    return stream
+
+
+def _device(source: str) -> tuple[str, str]:
+    """FFmpeg's name and input format for a numbered camera."""
+    number = int(source.removeprefix("/dev/video"))
+    if sys.platform == "darwin":
+        return str(number), "avfoundation"
+    if sys.platform == "win32":
+        return str(number), "vfwcap"
+    return f"/dev/video{number}", "v4l2"

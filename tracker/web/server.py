@@ -1,0 +1,71 @@
+"""Serves an application from a thread of its own. The port is taken before any work starts."""
+
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+from fastapi import FastAPI
+from pydantic import SecretStr
+
+from tracker.errors import InputError
+from tracker.settings import Settings
+from tracker.settings.services import Listen, is_loopback
+from tracker.site import Site
+from tracker.sources.address import expand
+from tracker.web.guard import Guard
+from tracker.web.monitoring import monitoring
+
+MIN_TOKEN_LENGTH = 16
+_MAX_CONNECTIONS = 256
+_FAREWELL_SECONDS = 1
+
+
+class Server:
+    def __init__(self, listen: Listen, token: SecretStr | None) -> None:
+        try:
+            self._token = expand(token.get_secret_value()) if token else None
+        except InputError as error:
+            raise InputError(f"token: {error}") from None
+        if self._token is None and not is_loopback(listen.host):
+            raise InputError(
+                f"serve: {listen.host} can be reached from other machines, so it needs a token; "
+                "add `token: ${TRACKER_TOKEN}` to the settings"
+            )
+        if self._token is not None and len(self._token) < MIN_TOKEN_LENGTH:
+            raise InputError(f"token: should have at least {MIN_TOKEN_LENGTH} characters")
+        family = socket.AF_INET6 if ":" in listen.host else socket.AF_INET
+        try:
+            self._socket = socket.create_server((listen.host, listen.port), family=family)
+        except OSError as error:
+            raise InputError(f"serve: {listen.host}:{listen.port}: {error.strerror}") from None
+        host = f"[{listen.host}]" if family == socket.AF_INET6 else listen.host
+        self.url = f"http://{host}:{self._socket.getsockname()[1]}"
+
+    @contextmanager
+    def serving(self, settings: Settings, site: Site) -> Iterator[None]:
+        # FastAPI's own documentation pages load scripts from other hosts.
+        app = FastAPI(title="Multi-camera tracker", docs_url=None, redoc_url=None)
+        app.include_router(monitoring(settings, site))
+        config = uvicorn.Config(
+            Guard(app, self._token),
+            log_config=None,
+            access_log=False,
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            limit_concurrency=_MAX_CONNECTIONS,
+            timeout_graceful_shutdown=_FAREWELL_SECONDS,
+        )
+        server = uvicorn.Server(config)
+        thread = threading.Thread(target=server.run, args=([self._socket],), daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            server.should_exit = True
+            thread.join()
+
+    def close(self) -> None:
+        self._socket.close()
