@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import lap
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
 
 from tracker.boxes import Floats, iou
 from tracker.evaluation.mot_text import FRAME, corners
@@ -37,8 +37,7 @@ def by_frame(pair: Pair) -> Iterator[tuple[Indices, Indices, Floats]]:
 
 def best_pairs(weights: Floats) -> tuple[Indices, Indices]:
     """Rows and columns, each used once, with the largest sum. A weight of 0 is no pair."""
-    if not weights.any():
-        return np.empty(0, int), np.empty(0, int)
-    columns = lap.lapjv(-weights, extend_cost=True)[1]
-    rows = np.flatnonzero((columns >= 0) & (weights[np.arange(len(weights)), columns] > 0))
-    return rows, columns[rows]
+    # TrackEval's solver, so that ties break as they do there.
+    rows, columns = linear_sum_assignment(-weights)
+    paired = weights[rows, columns] > 0
+    return rows[paired], columns[paired]

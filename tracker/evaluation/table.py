@@ -32,7 +32,8 @@ _SPELLINGS = {
     "visibility": "vis|visibility(ratio)?",
     "corner": "(bb|bbox|box)?([xy]2|[xy]max|right|bottom)",
 }
-_NUMBER = re.compile(r"\s*[-+]?\.?\d[\d.]*(e[-+]?\d+)?\s*", re.IGNORECASE)
+_LEAD_IN = re.compile(r"^[# ]*(\w+: )?")  # as in "# columns: frame id x y w h"
+_NUMBER = re.compile(r"[-+]?\.?\d[\d.]*(e[-+]?\d+)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,12 +66,15 @@ def read_table(path: Path, columns: Columns, limit: int | None = None) -> Table:
     """The first `limit` rows, or all. Columns go by the header, or without one by position."""
     values, lines = array("d"), array("q")
     header: list[str] = []
+    titled = False
     places: list[int | None] = []
     for number, line in enumerate(read_text(path).splitlines(), 1):
-        if not (fields := _split(line)):
+        if not "".join(fields := _split(line)).strip():
             continue
         if not places and _is_heading(fields):
-            header = max(header, fields, key=lambda names: (len(_known(names)), len(names)))
+            names = _split(_LEAD_IN.sub("", line))
+            header = max(header, names, key=lambda names: (len(_known(names)), len(names)))
+            titled = titled or not fields[0].startswith("#")
         elif not fields[0].startswith("#"):
             try:
                 places = places or _places(header, fields, columns)
@@ -80,6 +84,8 @@ def read_table(path: Path, columns: Columns, limit: int | None = None) -> Table:
             lines.append(number)
             if len(lines) == limit:
                 break
+    if titled and not lines and "frame" not in _known(header):
+        raise InputError(f"{path}: no rows of numbers; expected {','.join(_required(columns))}")
     return Table(path, list(columns), np.array(values).reshape(-1, len(columns)), np.array(lines))
 
 
@@ -107,7 +113,7 @@ def _split(line: str) -> list[str]:
 
 def _is_heading(fields: Sequence[str]) -> bool:
     """Words, as in a title or a header. A row with one damaged value is still a row."""
-    numbers = [_NUMBER.fullmatch(field) is not None for field in fields]
+    numbers = [_NUMBER.fullmatch(word) is not None for word in " ".join(fields).split()]
     return not numbers[0] and sum(numbers) < 4
 
 
@@ -116,7 +122,7 @@ def _known(header: Sequence[str]) -> dict[str, int]:
     found: dict[str, int] = {}
     for place, field in enumerate(header):
         for name, spellings in _SPELLINGS.items():
-            if re.fullmatch(spellings, re.sub(r"[\W_]|\(.*\)", "", field.lower())):
+            if re.fullmatch(spellings, re.sub(r"\(.*\)|[\W_]", "", field.lower())):
                 found.setdefault(name, place)
     return found
 

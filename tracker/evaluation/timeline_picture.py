@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from tracker.evaluation.canvas import Canvas, Patch, Text, text_width
 from tracker.evaluation.timeline import Span, Story, Verdict
@@ -12,7 +13,7 @@ MAX_LANES = 1000
 # Okabe and Ito's palette, which the colour-blind can tell apart. What is right stays pale.
 _STYLES = {
     Verdict.RIGHT: ("#b5dcf2", "right ID"),
-    Verdict.MISSED: ("#707070", "missed"),
+    Verdict.MISSED: ("#8c8c8c", "missed"),
     Verdict.SPLIT: ("#f0c020", "an extra ID"),
     Verdict.CONFUSED: ("#d55e00", "someone else's ID"),
     Verdict.FALSE: ("#cc79a7", "false box"),
@@ -123,11 +124,14 @@ def _draw_lane(canvas: Canvas, axis: _Axis, top: int, spans: Sequence[Span]) -> 
         hint = f"frames {span.first}-{span.last}: {meaning}"
         hint += "" if span.reported_id is None else f" ({span.reported_id})"
         canvas.patches.append(Patch(left, top, width, _BAR, colour, hint))
-    written, free = None, 0
-    for span in sorted(spans, key=lambda span: span.first):
-        left, words = axis.x(span.first), str(span.reported_id)
+    # An ID is written once for each stretch in which no other appears, where there is room.
+    found = sorted((s for s in spans if s.reported_id is not None), key=lambda s: s.first)
+    free = 0
+    for reported_id, group in groupby(found, key=lambda span: span.reported_id):
+        stretch = list(group)
+        left, words = axis.x(stretch[0].first), str(reported_id)
         right = left + text_width(words) + 4
-        if span.reported_id not in (None, written) and free <= left and right <= axis.x(span.last):
-            canvas.patches.append(Patch(left, top, 1, _BAR, _INK))
+        if free <= left and right <= axis.x(stretch[-1].last + 1):
+            canvas.patches.append(Patch(left, top + _BASELINE, 1, _LANE - _BASELINE, _INK))
             canvas.texts.append(Text(left + 3, top + _BASELINE, words))
-            written, free = span.reported_id, right
+            free = right
