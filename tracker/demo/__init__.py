@@ -1,0 +1,1 @@
+"""A small site, drawn by code, with exact ground truth."""
