@@ -30,6 +30,7 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     add("--rename", action="append", default=[], metavar="NAME=CLASS", help="e.g. tractor=vehicle")
     add("--teacher", default=DEFAULT_TEACHER, help="a DETR's hub name or folder (%(default)s)")
     add("--pixels", type=int, help="the area that the teacher sees an image at (default: 440000)")
+    add("--bfloat16", action="store_true", help="faster on hardware that has it, slower elsewhere")
     add("--device", choices=["auto", "cpu", "cuda"], default="auto")
     arguments = parser.parse_args(argv)
     for name in ("fps", "limit", "pixels"):
@@ -59,7 +60,7 @@ def main(argv: list[str] | None = None) -> None:
         from reid_models.training.processes import choose_device
 
     device = choose_device(arguments.device)
-    teacher = Teacher(Detr(arguments.teacher), arguments.pixels, device)
+    teacher = Teacher(Detr(arguments.teacher), arguments.pixels, device, arguments.bfloat16)
 
     labelled = 0
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())

@@ -1,5 +1,6 @@
 """DETR: too slow to track with on a CPU, and accurate enough to label training images."""
 
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -60,12 +61,41 @@ class Detr(nn.Module):
         return (found.logits[:, :, None] + self.others).logsumexp(-1), found.pred_boxes
 
 
+class _InBfloat16(nn.Module):
+    """A ResNet with its norms folded into its convolutions, and float32 outside. The layers after
+    it stay in float32, as bfloat16 would round a box to one part in 256 of the frame."""
+
+    def __init__(self, resnet: nn.Module) -> None:
+        super().__init__()
+        for parent in resnet.modules():
+            for (_, convolution), (name, norm) in pairwise(list(parent.named_children())):
+                if isinstance(convolution, nn.Conv2d) and "FrozenBatchNorm" in type(norm).__name__:
+                    zero = torch.zeros(1, convolution.out_channels, 1, 1)
+                    shift, scale = norm(zero), norm(zero + 1) - norm(zero)
+                    convolution.weight = nn.Parameter(convolution.weight * scale.transpose(0, 1))
+                    convolution.bias = nn.Parameter(shift.flatten())
+                    parent.set_submodule(name, nn.Identity())
+        self.resnet = resnet.to(torch.bfloat16)
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        """Only the last map, which is all that DETR's detector reads."""
+        maps = self.resnet(images.bfloat16())
+        return [getattr(maps, "feature_maps", maps)[-1].float()]
+
+
 class Teacher:
-    """Labels one image at a time, at its own shape."""
+    """Labels one image at a time, at its own shape. It takes over the model that it is given."""
 
     def __init__(
-        self, detr: Detr, pixels: int | None = None, device: torch.device | str = "cpu"
+        self,
+        detr: Detr,
+        pixels: int | None = None,
+        device: torch.device | str = "cpu",
+        bfloat16: bool = False,
     ) -> None:
+        if bfloat16:
+            backbone = detr.network.model.backbone
+            backbone.model = _InBfloat16(backbone.model)
         self._detr = detr.to(device).to(memory_format=torch.channels_last)
         self._info = DETR_INFO.model_copy(update={"pixels": pixels or DETR_INFO.pixels})
         self._device = device

@@ -16,13 +16,8 @@ def ap50(found: Sequence[Detections], truth: Sequence[Objects]) -> dict[Label, f
     """In percent, for each class that the truth has. Both are given frame by frame."""
     scores = {}
     for number, label in enumerate(LABELS):
-        wanted = [objects[objects.labels == number] for objects in truth]
-        if total := sum(len(objects.sure) for objects in wanted):
-            judged = [
-                verdict
-                for detections, objects in zip(found, wanted, strict=True)
-                for verdict in _judge(detections[detections.labels == number], objects)
-            ]
+        if total := sum(int((objects.sure.labels == number).sum()) for objects in truth):
+            judged = verdicts(found, truth, number)
             hits = np.array([hit for _, hit in sorted(judged, key=lambda v: (-v[0], v[1]))], bool)
             precision = np.cumsum(hits) / np.arange(1, len(hits) + 1)
             best_from_here = np.maximum.accumulate(precision[::-1])[::-1]
@@ -30,17 +25,33 @@ def ap50(found: Sequence[Detections], truth: Sequence[Objects]) -> dict[Label, f
     return scores
 
 
+def verdicts(
+    found: Sequence[Detections], truth: Sequence[Objects], label: int
+) -> list[tuple[float, bool]]:
+    """The score of each detection of a class, and whether it is right.
+
+    Those on a doubtful box are left out, and so are frames that do not label that class.
+    """
+    return [
+        verdict
+        for detections, objects in zip(found, truth, strict=True)
+        if objects.cover(label)
+        for verdict in _judge(
+            detections[detections.labels == label], objects[objects.labels == label]
+        )
+    ]
+
+
 def _judge(detections: Detections, objects: Objects) -> list[tuple[float, bool]]:
-    """Each detection's score and whether it is right. Those on a doubtful box are left out."""
     detections = detections[np.argsort(-detections.scores, kind="stable")]
     taken: set[int] = set()
-    verdicts = []
+    judged = []
     for score, overlaps in zip(
         detections.scores.tolist(), iou(detections.boxes, objects.boxes), strict=True
     ):
         if overlaps.max(initial=0) < MATCH_IOU:
-            verdicts.append((score, False))
+            judged.append((score, False))
         elif not objects.doubtful[best := int(overlaps.argmax())]:
-            verdicts.append((score, best not in taken))
+            judged.append((score, best not in taken))
             taken.add(best)
-    return verdicts
+    return judged

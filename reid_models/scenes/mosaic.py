@@ -18,7 +18,7 @@ from reid_models.scenes.cutouts import paste, read_figure
 from reid_models.scenes.images import resized
 from reid_models.scenes.layouts import TrainingScenes
 from reid_models.scenes.lighting import Lighting, relit
-from reid_models.scenes.scene import UNLABELLED, UNUSABLE, Objects, Scene
+from reid_models.scenes.scene import UNLABELLED, UNUSABLE, Integers, Objects, Scene
 from reid_models.scenes.tensors import GREY, as_batch
 from tracker.boxes import Floats, Image, Size, areas, clip, sides, size_of, to_centres, to_corners
 from tracker.errors import InputError
@@ -49,6 +49,8 @@ class MosaicSettings(Section):
     """The share of tiles that show an earlier tile's scene again."""
     pasted: Share = 0.25
     """The share of tiles that get cut-outs, if the data has any."""
+    held_back: float = Field(default=0.025, ge=0, le=0.5)
+    """The share of scenes that are never drawn, and serve to calibrate the scores."""
     lighting: Lighting = Lighting()
     weights: dict[str, NonNegativeFloat] = Field(default_factory=dict)
     """By a set's name. A set is drawn in proportion to this times the root of its size."""
@@ -69,6 +71,13 @@ class _Shot:
     subject: Floats | None
 
 
+def held_back(data: TrainingScenes, settings: MosaicSettings) -> Integers:
+    """Evenly spread indices into the scenes. Frames of tracks are too like their neighbours."""
+    stills = np.flatnonzero([(scene.objects.identities < 0).all() for scene in data.scenes])
+    count = int(len(stills) * settings.held_back)
+    return stills[np.linspace(0, len(stills), count, endpoint=False).astype(int)]
+
+
 def scene_chances(data: TrainingScenes, settings: MosaicSettings) -> Floats:
     """Each scene's chance of filling a tile."""
     names = [each.name for each in data.sets]
@@ -79,6 +88,7 @@ def scene_chances(data: TrainingScenes, settings: MosaicSettings) -> Floats:
     if not weights.any():
         raise InputError("data.weights: at least one set needs a weight above 0")
     chances = np.repeat(weights / np.sqrt(counts), counts)
+    chances[held_back(data, settings)] = 0
     empty = chances * [not len(scene.objects.sure) for scene in data.scenes]
     if empty.any():
         chances = chances / chances.sum() * (1 - settings.empty)

@@ -69,6 +69,10 @@ class Objects:
     def sure(self) -> "Objects":
         return self[~self.doubtful]
 
+    def cover(self, label: int) -> bool:
+        """False if that class is unknown over the whole frame."""
+        return not (self.boxes[self.labels == label, 2] >= _FAR).any()
+
     def moved(self, scale: ArrayLike, offset: ArrayLike = (0, 0)) -> "Objects":
         """Each corner becomes corner × scale + offset, in x and y. A negative scale mirrors."""
         corners = self.boxes.reshape(-1, 2, 2) * np.asarray(scale) + np.asarray(offset)

@@ -7,13 +7,15 @@ import torch
 from torch import nn
 
 from reid_models.method import Batch, Epoch, Graph, Losses, Sizes
+from reid_models.methods.oim.calibration import platt_scaling
 from reid_models.methods.oim.graph import detector_graph
 from reid_models.methods.oim.joint import JointDetector, JointRecipe
 from reid_models.methods.oim.light_loss import detection_losses
 from reid_models.methods.oim.light_network import SIZE_MULTIPLE, LightNetwork, LightSettings
 from reid_models.methods.oim.loss import OIMLoss
+from reid_models.scenes.detection_metric import verdicts
 from reid_models.scenes.layouts import TrainingScenes
-from reid_models.scenes.mosaic import Mosaics, MosaicSettings, scene_chances
+from reid_models.scenes.mosaic import Mosaics, MosaicSettings, held_back, scene_chances
 from reid_models.scenes.scene import UNUSABLE
 from tracker.boxes import Size
 from tracker.inference.detector import canvas_size
@@ -30,6 +32,7 @@ class LightRecipe(JointRecipe):
 
 class LightOIM(JointDetector[LightRecipe]):
     recipe_type = LightRecipe
+    finish_bound = ("network.calibration",)
     network: LightNetwork
 
     def __init__(self, recipe: LightRecipe, sizes: Sizes, pretrained: bool) -> None:
@@ -70,6 +73,14 @@ class LightOIM(JointDetector[LightRecipe]):
             usable[:] = False
             vectors = boxes.new_zeros(0, self.recipe.model.width)
         return {**detection_losses(cells, targets), "oim": self.oim(vectors, identities[usable])}
+
+    def finish(self, data: TrainingScenes) -> None:
+        scenes = data.scenes
+        chosen = [scenes[number] for number in held_back(data, self.recipe.data)]
+        found = [self.detect(scene.read()) for scene in chosen]
+        for label in range(len(LABELS)):
+            judged = verdicts(found, [scene.objects for scene in chosen], label)
+            self.network.calibration[:, label] = torch.tensor(platt_scaling(judged))
 
     def input_size(self, frame: Size) -> Size:
         return canvas_size(frame, self.info)

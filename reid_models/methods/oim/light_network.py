@@ -82,6 +82,9 @@ def mean_at(maps: Tensor, points: Tensor) -> Tensor:
 
 
 class LightNetwork(nn.Module):
+    calibration: Tensor
+    """(2, classes): the slope and shift that make each class's logit that of a probability."""
+
     def __init__(self, settings: LightSettings, pretrained: bool) -> None:
         super().__init__()
         self.max_objects = settings.max_objects
@@ -106,11 +109,12 @@ class LightNetwork(nn.Module):
         self.appearance = nn.ModuleList(pointwise(width, channels) for width in widths[:2])
         self.projection = nn.Linear(STRIPES * channels, settings.width, bias=False)
         self.centring = nn.BatchNorm1d(settings.width, affine=False)
+        self.register_buffer("calibration", torch.tensor([[1.0], [0.0]]).repeat(1, len(LABELS)))
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The likeliest boxes (batch, N, 4), their scores (batch, N, classes) and vectors."""
         cells = self.cells(images)
-        scores = cells.logits.sigmoid()
+        scores = (cells.logits * self.calibration[0] + self.calibration[1]).sigmoid()
         best = scores.amax(dim=2).unflatten(1, cells.appearance.shape[2:])[:, None]
         off_peak = best < F.max_pool2d(best, 3, stride=1, padding=1)
         priority = torch.where(off_peak, best * OFF_PEAK_PRIORITY, best).flatten(1)

@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 
-from reid_models.scenes.detection_metric import ap50
+from reid_models.scenes.detection_metric import ap50, verdicts
 from reid_models.scenes.scene import Objects
 from tests.reid_models.scenes.drawn_sets import corners, detections
+from tracker.inference.detector import Detections
 
 A, B, C = map(corners, range(3))
 
@@ -24,3 +26,9 @@ def test_a_detection_on_a_doubtful_box_is_neither_right_nor_wrong():
 
 def test_the_wrong_class_finds_nothing():
     assert ap50([detections([A], label=0)], [Objects.of([A], labels=1)]) == {"vehicle": 0}
+
+
+def test_frames_that_do_not_label_a_class_give_no_verdicts_on_it():
+    found = Detections(np.array([[0.0, 0, 10, 10]]), np.array([0.9]), np.array([1]))
+    people_only = Objects.unknown_except({"person"})
+    assert verdicts([found, found], [people_only, Objects.of()], 1) == [(0.9, False)]

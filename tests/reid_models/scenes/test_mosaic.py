@@ -1,13 +1,14 @@
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from reid_models.scenes.cutouts import paste
-from reid_models.scenes.layouts import read_training
+from reid_models.scenes.layouts import TrainingScenes, read_training
 from reid_models.scenes.lighting import Lighting, relit
-from reid_models.scenes.mosaic import Mosaics, MosaicSettings, within
-from reid_models.scenes.scene import UNLABELLED, UNUSABLE, Objects
+from reid_models.scenes.mosaic import Mosaics, MosaicSettings, held_back, scene_chances, within
+from reid_models.scenes.scene import UNLABELLED, UNUSABLE, Objects, Scene, SceneSet
 from reid_models.scenes.whole_frames import FrameSettings, WholeFrames
 from tests.reid_models.scenes import drawn_sets as drawn
 from tracker.boxes import crop
@@ -104,3 +105,13 @@ def test_whole_frames_keep_their_boxes_when_mirrored(data, seed):
     for image, targets in zip(batch["images"], batch["targets"], strict=True):
         for box in targets["boxes"].numpy():
             assert crop(image.amax(dim=0).numpy(), box).min() > 1
+
+
+def test_held_back_scenes_are_stills_and_are_never_drawn():
+    scenes = [
+        Scene(Path(f"{number}.jpg"), Objects.of([0, 0, 9, 9], 0, 0 if number < 4 else UNLABELLED))
+        for number in range(12)
+    ]
+    data, settings = TrainingScenes([SceneSet("a", scenes)], [], 1), MosaicSettings(held_back=0.25)
+    assert held_back(data, settings).tolist() == [4, 8]
+    assert np.flatnonzero(scene_chances(data, settings) == 0).tolist() == [4, 8]

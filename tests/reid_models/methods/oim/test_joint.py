@@ -47,6 +47,10 @@ def test_the_recipes_are_valid(name):
     assert load_recipe(name).method == name.removesuffix("_small")
 
 
+def test_the_built_in_detectors_recipe_is_valid():
+    assert load_recipe("oim_builtin").method == "oim_light"
+
+
 def test_training_fills_the_table_and_the_queue(trained):
     weights = read_checkpoint(trained[1] / "run").weights
     for name in ("oim.table.entries", "oim.queue.entries"):
