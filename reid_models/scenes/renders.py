@@ -49,7 +49,7 @@ def write_scenes(
             lane = ROAD_HALF_WIDTH * (place % 2 - 0.5)
             heading = np.pi * (place % 2) + rng.normal(0, 0.1)
             cast.append((Car.random(rng), Pose(x + (place // 2 - 1.5) * 6, lane, heading)))
-        picture = streets[rng.integers(len(streets))].seen_by(lens)
+        picture = streets[int(rng.integers(len(streets)))].seen_by(lens)
         lines = [
             f"{LABELS.index(cast[seen.number][0].label)} "
             + " ".join(f"{value:.4f}" for value in to_centres(seen.box) / (SCENE_SIZE * 2))
@@ -76,7 +76,7 @@ def write_identities(
         for step, viewpoint in enumerate(VIEWPOINTS):
             azimuth = 360 * step / len(VIEWPOINTS) + rng.uniform(-12, 12)
             name = f"{number:04d}/{step:02d}.jpg"
-            street = streets[rng.integers(len(streets))]
+            street = streets[int(rng.integers(len(streets)))]
             cv2.imwrite(folder / name, _portrait(figure, azimuth, street, rng))
             lines.append(f"{name},{viewpoint}\n")
     (folder / "viewpoints.csv").write_text("".join(lines))

@@ -13,7 +13,7 @@ from tracker.errors import InputError, Parser, run_command
 from tracker.evaluation.runs import evaluate
 from tracker.job import Job
 from tracker.outputs.folder import STAGES
-from tracker.run import closing_summary
+from tracker.outputs.summary import closing_words
 from tracker.settings.file import load_settings
 
 FIGURES = ("IDF1", "HOTA", "MOTA")
@@ -38,7 +38,7 @@ def main(argv: list[str] | None = None) -> None:
     cameras = write_site(site, given.seconds)
     job = Job(*load_settings([str(cameras)], ["video=true", *given.set]), run, True)
     console.print(f"Tracking on {job.models.provider}")
-    console.print(closing_summary(job.run(), run))
+    console.print(closing_words(job.run(), run))
     scores = {
         label: evaluate(run, truth_folder(site, label), label) for label in job.settings.classes
     }

@@ -84,16 +84,13 @@ def paint(picture: Image, lens: Lens, cast: Sequence[tuple[Figure, Pose]]) -> li
         sprite = sprites[number]
         sprite.paste(picture)
         crop(owners, sprite.box)[sprite.pixels[..., 3] > 0] = number + 1
-    return [
-        Sighting(
-            number,
-            sprite.box,
-            sprite.in_view,
-            np.count_nonzero(crop(owners, sprite.box) == number + 1)
-            / max(np.count_nonzero(sprite.pixels[..., 3]), 1),
+    sightings = []
+    for number, sprite in sprites.items():
+        shown = crop(owners, sprite.box)[sprite.pixels[..., 3] > 0] == number + 1
+        sightings.append(
+            Sighting(number, sprite.box, sprite.in_view, shown.sum() / max(shown.size, 1))
         )
-        for number, sprite in sprites.items()
-    ]
+    return sightings
 
 
 def _far_outside(outline: Floats, size: Size) -> bool:

@@ -116,7 +116,7 @@ def blob_strokes(blobs: Sequence[Blob], lens: Lens, pose: Pose) -> list[Stroke]:
     starts = counts.cumsum() - counts
     return [
         Stroke(
-            cv2.convexHull(rim[starts[n] : starts[n] + counts[n]].reshape(-1, 2))[:, 0],  # type: ignore[arg-type]
+            cv2.convexHull(rim[starts[n] : starts[n] + counts[n]].reshape(-1, 2))[:, 0],
             [value * light for value in blobs[n].colour],
         )
         for n in np.argsort(-np.add.reduceat(depths, starts) / counts)

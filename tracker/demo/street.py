@@ -52,7 +52,8 @@ def _ground(rng: np.random.Generator) -> Image:
 
     def fill(x1: float, y1: float, x2: float, y2: float, colour: np.ndarray) -> None:
         corners = (np.array([[x1, y1], [x2, y2]]) - (WEST, SOUTH)) * _PIXELS_PER_METRE
-        cv2.rectangle(ground, *corners.round().astype(int).tolist(), colour.tolist(), cv2.FILLED)
+        first, last = corners.round().astype(int).tolist()
+        cv2.rectangle(ground, first, last, colour.tolist(), cv2.FILLED)
 
     kerb, white = ROAD_HALF_WIDTH, np.full(3, 215)
     paving = rng.uniform(135, 185) + rng.uniform(0, 14) * np.array([-1, 0, 1])
