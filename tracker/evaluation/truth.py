@@ -38,7 +38,7 @@ def read_truth(path: Path, cameras: Collection[str], protocol: Protocol | None =
     """The truth for a run's `cameras`, with the protocol that its layout implies unless given."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
-    if sequences := _find_sequences(path):
+    if camera_files(path).keys().isdisjoint(cameras) and (sequences := _find_sequences(path)):
         return _from_sequences(path, sequences, cameras, protocol)
     if path.is_file():
         files = {camera_name(path.stem): path}

@@ -85,3 +85,8 @@ def test_camera_files_are_found_among_what_systems_leave(tmp_path, pattern):
     (tmp_path / "._a.txt").write_bytes(b"\0\5\x16\7")
     (tmp_path / "Thumbs.db").write_bytes(b"\0")
     assert layout(tmp_path, "a", "b") == ("plain", ["a", "b"], [])
+
+
+def test_camera_files_win_over_a_sequence_kept_beside_them(tmp_path):
+    write_sequences(write_cameras(tmp_path, {"a": CLASSED}), {"export": CLASSED})
+    assert layout(tmp_path, "a") == ("plain", ["a"], [])
