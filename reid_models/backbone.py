@@ -38,6 +38,16 @@ class _Call:
     """Of its output, or 0 if that is no feature map."""
 
 
+class _InstanceNorm(nn.InstanceNorm2d):
+    def forward(self, maps: Tensor) -> Tensor:
+        return _in_training_layout(super().forward(maps), self.training)
+
+
+def _in_training_layout(maps: Tensor, training: bool) -> Tensor:
+    """Depthwise convolutions train faster in this memory layout."""
+    return maps.contiguous(memory_format=torch.channels_last) if training else maps
+
+
 def create_features(name: str, pretrained: bool, **options: object) -> nn.Module:
     """timm's feature extractor, with one-line errors for a wrong name or a failed download."""
     if ":" not in name and not timm.is_model(name):
@@ -79,10 +89,7 @@ class Backbone(nn.Module):
 
     def maps(self, images: Tensor) -> list[Tensor]:
         """The last `levels` maps, finest first."""
-        # Depthwise convolutions train faster in this memory layout.
-        if self.training:
-            images = images.contiguous(memory_format=torch.channels_last)
-        levels = self.layers(images)
+        levels = self.layers(_in_training_layout(images, self.training))
         return [maps.permute(0, 3, 1, 2) if self._channels_last else maps for maps in levels]
 
     def _probe(self, size: tuple[int, int]) -> tuple[list[_Call], Tensor]:
@@ -130,7 +137,7 @@ class Backbone(nn.Module):
         place = stages[stride]["module"]
         if place not in dict(self.layers.named_modules()):
             place = place.replace(".", "_")  # timm flattens the stages of some networks.
-        norm = nn.InstanceNorm2d(stages[stride]["num_chs"], affine=True)
+        norm = _InstanceNorm(stages[stride]["num_chs"], affine=True)
         self.layers.set_submodule(place, nn.Sequential(self.layers.get_submodule(place), norm))
 
 

@@ -4,6 +4,7 @@ import math
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 
 def stripes_of(maps: Tensor, count: int) -> list[Tensor]:
@@ -19,7 +20,8 @@ def average_stripes(maps: Tensor, count: int) -> Tensor:
 
 def max_stripes(maps: Tensor, count: int) -> Tensor:
     """(batch, channels, height, width) to (batch, stripes, channels)."""
-    return torch.stack([stripe.amax(dim=(2, 3)) for stripe in stripes_of(maps, count)], dim=1)
+    rows = F.max_pool2d(maps, (1, maps.shape[3]))  # Its gradient is far cheaper than amax's.
+    return torch.stack([stripe.amax(dim=(2, 3)) for stripe in stripes_of(rows, count)], dim=1)
 
 
 class PartwiseLinear(nn.Module):

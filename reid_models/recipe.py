@@ -66,6 +66,8 @@ class Recipe(Section):
     stages: dict[str, Schedule]
     mixed_precision: bool = True
     """On a GPU only."""
+    cpu_bfloat16: bool = False
+    """Mixed precision on a CPU: faster where it has bfloat16 instructions, far slower elsewhere."""
     workers: NonNegativeInt = 0
     """Processes that load batches. The result does not depend on it."""
     save_seconds: NonNegativeFloat = 60.0

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor, nn
@@ -9,9 +10,8 @@ from torch import Tensor, nn
 from reid_models.method import Batch, Losses, Method, Stage
 from reid_models.recipe import OptimiserSettings, Schedule
 from reid_models.training import processes
+from reid_models.training.depthwise import FastDepthwise
 from tracker.errors import InputError
-
-MIXED_PRECISION_DEVICES = ("cuda",)
 
 
 def rate_factor(schedule: Schedule, step: int, epoch: int, progress: float) -> float:
@@ -30,6 +30,7 @@ class StageOptimisers:
     def __init__(self, method: Method, stage: Stage, schedule: Schedule) -> None:
         self._method = method
         self._stage = stage
+        self._on_cpu = method.device.type == "cpu"
         self._frozen = [*stage.frozen, *method.always_frozen()]
         if schedule.backbone_rate == 0:
             self._frozen += method.backbone_modules()
@@ -41,11 +42,10 @@ class StageOptimisers:
         if not all(self._trained):
             raise InputError(f"stages.{stage.name}: everything is frozen; nothing is left to train")
         self._optimisers = [self._optimiser(trained, schedule) for trained in self._trained]
-        self._mixed = (
-            method.recipe.mixed_precision and method.device.type in MIXED_PRECISION_DEVICES
-        )
+        recipe = method.recipe
+        self._mixed = recipe.cpu_bfloat16 if self._on_cpu else recipe.mixed_precision
         # bfloat16 has float32's range. Older GPUs lack it, and need float16 with a scaled loss.
-        bfloat = method.device.type != "cuda" or torch.cuda.is_bf16_supported(False)
+        bfloat = self._on_cpu or torch.cuda.is_bf16_supported(False)
         self._precision = torch.bfloat16 if bfloat else torch.float16
         self.scaler = torch.amp.GradScaler(method.device.type, enabled=self._mixed and not bfloat)
 
@@ -66,7 +66,10 @@ class StageOptimisers:
             self._stage.updates, self._trained, self._optimisers, strict=True
         ):
             _track_gradients(trained, True)
-            with torch.autocast(self._method.device.type, self._precision, enabled=self._mixed):
+            with (
+                torch.autocast(self._method.device.type, self._precision, enabled=self._mixed),
+                FastDepthwise() if self._on_cpu else nullcontext(),
+            ):
                 losses = update.losses(batch)
             self.scaler.scale(
                 torch.stack([loss.float() for loss in losses.values()]).sum()
@@ -118,7 +121,7 @@ class StageOptimisers:
         if settings.kind == "sgd":
             return torch.optim.SGD(listed, momentum=settings.momentum, nesterov=settings.nesterov)
         kind = torch.optim.AdamW if settings.kind == "adamw" else torch.optim.Adam
-        return kind(listed, betas=(settings.momentum, 0.999))
+        return kind(listed, betas=(settings.momentum, 0.999), fused=self._on_cpu or None)
 
 
 def _parameters(modules: Iterable[nn.Module]) -> list[nn.Parameter]:

@@ -117,13 +117,13 @@ def test_fine_tuning_renews_the_classifier_and_a_zero_rate_freezes_the_trunk(tmp
         train(toy_recipe("rrid", f"start_from={start}"), data, tmp_path / "other")
 
 
-def test_mixed_precision_trains_every_method(tmp_path, data, monkeypatch):
+def test_mixed_precision_trains_every_method(tmp_path, data):
     """Without a GPU, the same losses run under the CPU's autocast."""
-    monkeypatch.setattr("reid_models.training.optimisers.MIXED_PRECISION_DEVICES", ("cpu",))
     for name in ("pcb_rpp", "rrid", "sggnn", "vami", "fpnn"):
-        method = load_method(train(toy_recipe(name, steps=1), data, tmp_path / name))
+        recipe = toy_recipe(name, "cpu_bfloat16=true", steps=1)
+        method = load_method(train(recipe, data, tmp_path / name))
         assert all(p.dtype == torch.float32 and p.isfinite().all() for p in method.parameters())
-    train(toy_recipe("rrid", "mixed_precision=false", steps=1), data, tmp_path / "full")
+    train(toy_recipe("rrid", steps=1), data, tmp_path / "full")
     (mixed,), (full,) = (logged(tmp_path / name, "loss")[0] for name in ("rrid", "full"))
     assert mixed != full
     assert mixed == pytest.approx(full, rel=0.05)
