@@ -4,6 +4,7 @@ model:
   backbone: {name: mobilenetv3_small_100.lamb_in1k, keep_last_resolution: true, frozen_stride: 2}
   scales: [6, 4, 2]
   width: 64
+  neck: true
   label_smoothing: 0.1
 data:
   size: [192, 64]

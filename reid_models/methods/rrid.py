@@ -29,6 +29,9 @@ class RRIDSettings(Section):
     contrast: Contrast = "released"
     classify: Literal["all", "outputs"] = "all"
     """The released code classifies every q, a and b; the paper only the outputs q."""
+    neck: bool = False
+    """Not in the paper: batch norm before the classifiers and in the descriptor. With centred
+    inputs, the classifiers need far fewer steps."""
     margin: NonNegativeFloat = 1.2
     identity_weight: NonNegativeFloat = 2.0
     label_smoothing: float = Field(default=0.0, ge=0, lt=1)
@@ -114,27 +117,33 @@ class RRID(CropEmbedder[RRIDRecipe]):
         with torch.no_grad():
             outputs, classified = self.eval().features(torch.zeros(1, 3, *recipe.data.size))
         self.train()
+        self.neck = nn.BatchNorm1d(classified.numel(), affine=False) if model.neck else None
         self.classifiers = part_classifiers(classified.shape[1], model.width, sizes["identities"])
         self.add_summary(outputs.numel())
 
     def features(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        """The outputs q, and all that is classified; each is (batch, vectors, width)."""
+        """The outputs q, and all that is classified, q first; each is (batch, vectors, width)."""
         maps = self.backbone(images)
         groups = [group for scale in self.scales for group in scale(maps)]
         outputs = torch.cat([group[0] for group in groups], dim=1)
         if self.recipe.model.classify == "outputs":
             return outputs, outputs
-        return outputs, torch.cat([vectors for group in groups for vectors in group], dim=1)
+        return outputs, torch.cat(
+            [outputs, *(part for group in groups for part in group[1:])], dim=1
+        )
+
+    def centred(self, classified: Tensor) -> Tensor:
+        return self.neck(classified.flatten(1)).view_as(classified) if self.neck else classified
 
     def describe(self, images: Tensor) -> Tensor:
-        return self.features(images)[0].flatten(1)
+        outputs, classified = self.features(images)
+        return self.centred(classified)[:, : outputs.shape[1]].flatten(1)
 
     def losses(self, batch: Batch) -> Losses:
         model = self.recipe.model
         outputs, classified = self.features(batch["images"])
-        named = identity_loss(
-            self.classifiers(classified), batch["identity"], model.label_smoothing
-        )
+        logits = self.classifiers(self.centred(classified))
+        named = identity_loss(logits, batch["identity"], model.label_smoothing)
         return {
             "triplet": triplet_loss(outputs, batch["identity"], model.margin),
             "identity": model.identity_weight * named,

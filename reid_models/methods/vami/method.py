@@ -38,8 +38,13 @@ def view_sets(
     vehicles: Sequence[Indices], viewpoints: Indices, wanted: Indices, rng: np.random.Generator
 ) -> Indices:
     """For each vehicle's crops, a random one in each wanted viewpoint, or else the nearest."""
-    mixed = [rng.permutation(own) for own in vehicles]
-    return np.array([own[nearest_viewpoints(wanted, viewpoints[own])] for own in mixed])
+
+    def pick(own: Indices, view: Indices) -> int:
+        # Shuffled for each view, so that a vehicle seen from one side does not repeat one crop.
+        mixed = rng.permutation(own)
+        return mixed[nearest_viewpoints(view, viewpoints[mixed])]
+
+    return np.array([[pick(own, view) for view in wanted] for own in vehicles])
 
 
 class VAMI(CropEmbedder[VAMIRecipe]):
@@ -90,7 +95,7 @@ class VAMI(CropEmbedder[VAMIRecipe]):
         if not self.infers_views:
             return self.features.to_feature(maps)
         own_view = self.features.viewpoint(self.features.view_feature(maps)).argmax(dim=1)
-        return self._inferred(maps, self.attention(maps)[0], own_view)
+        return self.discriminator(maps, self._inferred(maps, self.attention(maps)[0], own_view))[0]
 
     def finish(self, data: TrainingSet) -> None:
         if self.infers_views:
@@ -175,13 +180,19 @@ class VAMI(CropEmbedder[VAMIRecipe]):
         return batch["maps"]
 
     def _inferred(self, maps: Tensor, attention: Tensor, own_view: Tensor) -> Tensor:
-        return self.discriminator(self.inferring(attended_views(maps, attention, own_view)), maps)
+        return self.inferring(attended_views(maps, attention, own_view))
 
     def _from_real_views(self, batch: Batch) -> Tensor:
         maps, views = self._maps(batch), len(self._viewpoints)
         if "real" not in batch:
             batch["real"] = self.real(maps.unflatten(0, (-1, views)).flatten(1, 2))
-        return self.discriminator(batch["real"].repeat_interleave(views, dim=0), maps)
+        return batch["real"].repeat_interleave(views, dim=0)
+
+    def _real_and_inferred(self, batch: Batch, attention: Tensor) -> Tensor:
+        """Each image's two descriptors, (2, batch, width)."""
+        maps = self._maps(batch)
+        inferred = self._inferred(maps, attention, self.crop_views[batch["index"]])
+        return self.discriminator(maps, self._from_real_views(batch), inferred)
 
     def _attributes(self, heads: nn.ModuleDict, features: Tensor, batch: Batch) -> Tensor:
         return attribute_loss(heads, features, batch, self.recipe.model.label_smoothing)
@@ -208,13 +219,12 @@ class VAMI(CropEmbedder[VAMIRecipe]):
         return {"overlap": self._overlap_loss(self.attention(self._maps(batch))[1], batch)}
 
     def _real_losses(self, batch: Batch) -> Losses:
-        real = self._from_real_views(batch)
+        (real,) = self.discriminator(self._maps(batch), self._from_real_views(batch))
         return {"attributes": self._attributes(self.discriminator.heads, real, batch)}
 
     def _discriminator_losses(self, batch: Batch) -> Losses:
-        judge, maps = self.discriminator, self._maps(batch)
-        real = self._from_real_views(batch)
-        inferred = self._inferred(maps, self.attention(maps)[0], self.crop_views[batch["index"]])
+        judge = self.discriminator
+        real, inferred = self._real_and_inferred(batch, self.attention(self._maps(batch))[0])
         mistakes = F.softplus(-judge.is_real(real)) + F.softplus(judge.is_real(inferred))
         losses = {
             "d_adversarial": mistakes.mean(),
@@ -226,10 +236,9 @@ class VAMI(CropEmbedder[VAMIRecipe]):
         return losses
 
     def _generator_losses(self, batch: Batch) -> Losses:
-        maps = self._maps(batch)
-        attention, overlap = self.attention(maps)
-        inferred = self._inferred(maps, attention, self.crop_views[batch["index"]])
-        losses = {"g_matching": feature_matching(self._from_real_views(batch), inferred)}
+        attention, overlap = self.attention(self._maps(batch))
+        real, inferred = self._real_and_inferred(batch, attention)
+        losses = {"g_matching": feature_matching(real, inferred)}
         if weight := self.recipe.model.generator_attribute_weight:
             losses["g_attributes"] = weight * self._attributes(
                 self.discriminator.heads, inferred, batch

@@ -1,7 +1,8 @@
 """F, the generators and the discriminator.
 
 G and D use group norm. They see real and inferred features in separate passes, and batch norm
-would hide from each the very difference in means that feature matching measures.
+would hide from each the very difference in means that feature matching measures. D's one batch
+norm, on the descriptor, takes both kinds together.
 """
 
 import math
@@ -107,10 +108,13 @@ class Discriminator(nn.Module):
             _convolution(3 * width, 4 * width, 4, 2),
             nn.Conv2d(4 * width, settings.descriptor_width, (map_size[0] // 2, map_size[1] // 2)),
             nn.Flatten(),
-            nn.LayerNorm(settings.descriptor_width, elementwise_affine=False),
         )
+        # Uncentred, what all vehicles share swamps the descriptor, and the heads barely learn.
+        self.norm = nn.BatchNorm1d(settings.descriptor_width, affine=False)
         self.is_real = nn.Linear(settings.descriptor_width, 1)
         self.heads = _heads(settings.descriptor_width, classes)
 
-    def forward(self, multi_view: Tensor, maps: Tensor) -> Tensor:
-        return self.after(torch.cat([self.before(multi_view), maps], dim=1))
+    def forward(self, maps: Tensor, *multi_views: Tensor) -> Tensor:
+        """(multi-view maps given, batch, width): each of them described together with U."""
+        raw = [self.after(torch.cat([self.before(view), maps], dim=1)) for view in multi_views]
+        return self.norm(torch.cat(raw)).unflatten(0, (len(raw), -1))

@@ -72,3 +72,10 @@ def test_the_plain_global_poolings(pooling, expected):
     scale.whole.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
     scale(ONE_TO_SIX.expand(1, method.backbone.channels, 6, 1))
     assert seen[0].unique().item() == expected
+
+
+def test_the_neck_centres_the_descriptor():
+    method = untrained("rrid", "model.neck=true")
+    vectors = method.describe(torch.randn(6, 3, 96, 64))
+    assert vectors.shape == (6, 56)
+    assert vectors.mean(dim=0).abs().max() < 1e-4

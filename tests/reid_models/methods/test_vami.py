@@ -88,6 +88,12 @@ def test_a_missing_view_is_filled_from_the_nearest():
     assert viewpoints[chosen].tolist() == [FRONT, REAR_SIDE, REAR_SIDE, FRONT, REAR_SIDE]
 
 
+def test_a_vehicle_seen_from_one_side_gives_different_crops():
+    viewpoints = np.full(20, FRONT)
+    (chosen,) = view_sets([np.arange(20)], viewpoints, np.arange(5), np.random.default_rng(0))
+    assert len(set(chosen.tolist())) > 1
+
+
 def test_the_published_shapes():
     with torch.device("meta"):
         sizes = {"identities": 9, "kinds": 2, "colours": 3, "crops": 1}
@@ -97,7 +103,7 @@ def test_the_published_shapes():
     assert maps.shape == (2, 256, 8, 8)
     assert method.features.to_feature(maps).shape == (2, 1024)
     assert multi_view.shape == (2, 512, 8, 8)
-    assert method.discriminator(multi_view, maps).shape == (2, 2048)
+    assert method.discriminator(maps, multi_view).shape == (1, 2, 2048)
     assert list(method.discriminator.heads) == ["identity", "kind", "colour"]
 
 
