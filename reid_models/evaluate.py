@@ -12,6 +12,7 @@ from reid_models.protocol import Protocol, Scores
 from reid_models.train_extra import train_extra
 from tracker.errors import InputError, run_command
 from tracker.inference.session import Device, open_model
+from tracker.weights import BUILT_IN, model_path
 
 
 def evaluate(
@@ -19,17 +20,17 @@ def evaluate(
     folder: Path,
     protocol: Protocol | None = None,
     device: Device = "auto",
-    reranker: Path | None = None,
+    reranker: str | Path | None = None,
     threads: int = 0,
 ) -> Scores:
     """`model` is a checkpoint, a run's folder, an ONNX file or a built-in model's name."""
     protocol = protocol or Protocol()
-    path = Path(model)
+    path = model_path(model)
     if path.suffix in (".pt", ".pth", ".ckpt", ".pkl"):
         raise InputError(f"{path}: pickled weights can run code, so are not read; export to ONNX")
     if path.suffix != ".safetensors" and not path.is_dir():
-        second = open_model(reranker, device, threads) if reranker else None
-        return evaluate_onnx(open_model(model, device, threads), folder, protocol, second)
+        second = open_model(model_path(reranker), device, threads) if reranker else None
+        return evaluate_onnx(open_model(path, device, threads), folder, protocol, second)
     if reranker:
         raise InputError("--reranker goes with an ONNX embedder; an SGGNN checkpoint needs none")
     with train_extra():
@@ -90,7 +91,9 @@ def _count(text: str) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m reid_models.evaluate", description=__doc__)
     add = parser.add_argument
-    add("model", help="a .safetensors checkpoint, a run's folder, or an ONNX file")
+    add(
+        "model", help=f"a checkpoint, a run's folder, an ONNX file, or one of {', '.join(BUILT_IN)}"
+    )
     add("--data", type=Path, required=True, metavar="FOLDER")
     add("--json", action="store_true", help="print one JSON object")
     add("--picture", type=Path, metavar="FILE.jpg", help="draw some queries with their top matches")
@@ -111,9 +114,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--single-shot", action="store_true", help="one gallery image an identity, over 20 draws")
     add("--identities", type=_count, metavar="N", help="score only this many identities")
     add("--gallery-size", type=_count, metavar="N", help="for VehicleID and CUHK-SYSU")
-    add(
-        "--reranker", type=Path, metavar="FILE.onnx", help="an exported SGGNN, for an ONNX embedder"
-    )
+    add("--reranker", metavar="MODEL", help="an exported SGGNN, for an ONNX embedder")
     add("--no-rerank", action="store_true", help="rank by an SGGNN checkpoint's vectors alone")
     return parser
 

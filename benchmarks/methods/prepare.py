@@ -1,9 +1,10 @@
-"""Lay out Carvana and CUHK03 as folders per identity, for the comparison table.
+"""Lay out public data sets as folders per identity, for the table and the built-in embedders.
 
 docs/methods.md says where the pictures come from.
 """
 
 import argparse
+import re
 import shutil
 from pathlib import Path
 
@@ -12,7 +13,6 @@ import numpy as np
 import PIL.Image
 
 from reid_models.crops.augment import Augmentation, augment
-from reid_models.crops.crop import read_picture
 from tracker.errors import InputError, run_command
 
 HELD_OUT_CARS = 60
@@ -24,8 +24,10 @@ AZIMUTHS = [*HALF_TURN, *HALF_TURN[-2:0:-1]]
 
 def cut_out(photo: Path, mask_path: Path) -> np.ndarray:
     """The car, tightly cropped, with its mask as the alpha channel."""
-    mask = np.array(PIL.Image.open(mask_path).convert("L").reduce(2))
-    picture = cv2.resize(read_picture(photo), mask.shape[::-1], interpolation=cv2.INTER_AREA)
+    mask = np.array(PIL.Image.open(mask_path).convert("L").reduce(4))
+    with PIL.Image.open(photo) as opened:
+        opened.draft("RGB", mask.shape[::-1])  # Decodes at a fraction of the size and cost.
+        picture = np.array(opened.resize(mask.shape[::-1]))[..., ::-1].copy()
     picture[mask == 0] = 128  # Leaves nothing of the studio, even under the transparent part.
     x, y, width, height = cv2.boundingRect(mask)
     dx, dy = round(MARGIN * width), round(MARGIN * height)
@@ -65,14 +67,49 @@ def prepare_cuhk03(source: Path, output: Path) -> None:
     for part, name in {"train": "train", "val": "test"}.items():
         for path in (source / part).glob("*.jpg"):
             identity, slot = path.stem.split("_")
-            folder = output / name / f"{part}{identity}"
-            folder.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, folder / f"{slot}_c{int(slot) // 5 + 1}.jpg")
+            _copy(path, output / name / f"{part}{identity}" / f"{slot}_c{int(slot) // 5 + 1}.jpg")
+
+
+def prepare_cuhk01(source: Path, output: Path) -> None:
+    """From 0001003.png, the third picture of person 1. The first two are the first camera."""
+    for path in _pictures(source, "*.png"):
+        identity, slot = path.stem[:4], int(path.stem[4:])
+        _copy(path, output / "train" / identity / f"{slot}_c{(slot + 1) // 2}.png")
+
+
+def prepare_two_cameras(source: Path, output: Path) -> None:
+    """From lists of names like car_0001_cam2.jpg. Its val and test vehicles are both held out."""
+    labels = []
+    for part, folder in {"train": "train", "val": "train", "test": "test"}.items():
+        listed = set(re.findall(r"\w+\.jpg", (source / f"{part}.txt").read_text()))
+        for path in _pictures(source / "images" / folder, "*.jpg"):
+            if path.name in listed:
+                vehicle = f"{folder}_{path.stem.rpartition('_')[0]}"
+                place = Path("train" if part == "train" else "test", vehicle, path.name)
+                _copy(path, output / place)
+                labels.append(f"{place.as_posix()},rear\n")
+    (output / "viewpoints.csv").write_text("".join(labels))
+
+
+def _pictures(folder: Path, pattern: str) -> list[Path]:
+    if not (paths := sorted(folder.glob(pattern))):
+        raise InputError(f"{folder}: has no {pattern}")
+    return paths
+
+
+def _copy(path: Path, copy: Path) -> None:
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(path, copy)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("set", choices=["carvana", "cuhk03"])
+    copied = {
+        "cuhk03": prepare_cuhk03,
+        "cuhk01": prepare_cuhk01,
+        "two_cameras": prepare_two_cameras,
+    }
+    parser.add_argument("set", choices=["carvana", *copied])
     parser.add_argument("source", type=Path)
     parser.add_argument("--test-backdrops", type=Path, help="photos that training will not use")
     parser.add_argument("--data", type=Path, default=Path("data"))
@@ -83,7 +120,7 @@ def main() -> None:
     if options.set == "carvana":
         prepare_carvana(options.source, options.test_backdrops, output)
     else:
-        prepare_cuhk03(options.source, output)
+        copied[options.set](options.source, output)
 
 
 if __name__ == "__main__":

@@ -47,14 +47,20 @@ def evaluate_crops(
 ) -> Scores:
     """`prepare` is given the test crops once, and returns the way to compare them."""
     found = read_test_set(folder, protocol)
-    compare = prepare(found.test)
+    if not (scores := score_crops(found, protocol, prepare(found.test))):
+        raise InputError(f"{folder}: no query has a match from another camera, or viewpoint")
+    return scores
+
+
+def score_crops(found: CropSet, protocol: Protocol, compare: Compare) -> Scores | None:
+    """None if no query has a match."""
     rankings = [
         correct_ranks(similarity[allowed & same], similarity[allowed & ~same])
         for split in found.splits
         for _, similarity, allowed, same in _answers(found.test, split, protocol, compare)
     ]
     if not rankings:
-        raise InputError(f"{folder}: no query has a match from another camera, or viewpoint")
+        return None
     if protocol.picture:
         _draw(found, protocol, compare, protocol.picture)
     return retrieval_scores(rankings) | {

@@ -27,11 +27,12 @@ from tracker.errors import InputError
 from tracker.inference.embedder import Embedder
 from tracker.inference.metadata import Label
 from tracker.inference.session import open_model
+from tracker.weights import model_path
 
 
 class FrozenSettings(GraphSettings):
     embedder: str
-    """An ONNX file or a checkpoint."""
+    """An ONNX file, a checkpoint or a built-in name."""
     label: Label = "person"
 
 
@@ -49,7 +50,7 @@ class FrozenRecipe(Recipe):
 
 class FrozenEmbedder:
     def __init__(self, source: str) -> None:
-        path = Path(source)
+        path = model_path(source)
         if path.is_dir() or path.suffix == ".safetensors":
             method = load_method(path)
             if not isinstance(method, CropEmbedder):
@@ -57,7 +58,7 @@ class FrozenEmbedder:
             self._embed = method.to(choose_device("auto")).run_on
             path = path / FINAL_NAME if path.is_dir() else path
         else:
-            model = open_model(source, threads=torch.get_num_threads())
+            model = open_model(path, threads=torch.get_num_threads())
             self._embed, path = Embedder(model).embed, model.path  # type: ignore[assignment]
         self.checksum = zlib.crc32(path.read_bytes())
 
