@@ -39,6 +39,8 @@ class Header(BaseModel):
     sizes: Sizes
     stage: str
     position: Position | None = None
+    slim: bool = False
+    """The weights tied to the training set were left out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,13 +62,28 @@ def write_checkpoint(
     optimiser: Mapping[str, Tensor] | None = None,
 ) -> None:
     """Replace `path` in one step, so that a kill leaves the old file or the new one."""
-    header = Header(
-        recipe=method.recipe.model_dump(mode="json"),
-        sizes=method.sizes,
-        stage=method.stage,
-        position=position,
-    )
     tensors = method.state_dict() | {OPTIMISER_PREFIX + k: v for k, v in (optimiser or {}).items()}
+    _write(path, _header(method, position=position), tensors)
+
+
+def write_slim_checkpoint(path: Path, method: Method) -> None:
+    """For handing on: matrices in half precision, and nothing that is tied to the training set."""
+    tensors = {
+        name: tensor.half() if tensor.is_floating_point() and tensor.ndim > 1 else tensor
+        for name, tensor in method.state_dict().items()
+        if not name.startswith(method.data_bound)
+    }
+    _write(path, _header(method, slim=True), tensors)
+
+
+def _header(method: Method, position: Position | None = None, slim: bool = False) -> Header:
+    recipe = method.recipe.model_dump(mode="json")
+    return Header(
+        recipe=recipe, sizes=method.sizes, stage=method.stage, position=position, slim=slim
+    )
+
+
+def _write(path: Path, header: Header, tensors: Mapping[str, Tensor]) -> None:
     # Copies, because safetensors refuses tensors that share memory.
     copies = {name: tensor.to("cpu", copy=True).contiguous() for name, tensor in tensors.items()}
     partial = path.with_suffix(".partial")
@@ -102,6 +119,8 @@ def read_checkpoint(path: Path) -> Checkpoint:
 
 def load_weights(method: Method, checkpoint: Checkpoint, skip: tuple[str, ...] = ()) -> None:
     """Fill every weight whose name starts with none of `skip`. Any mismatch is an error."""
+    if checkpoint.header.slim:
+        skip += method.data_bound
     wanted = {k: v.shape for k, v in method.state_dict().items() if not k.startswith(skip)}
     given = {k: v for k, v in checkpoint.weights.items() if not k.startswith(skip)}
     faults = [f"{name} is missing" for name in wanted if name not in given]

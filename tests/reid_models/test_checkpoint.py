@@ -3,7 +3,9 @@ import torch
 from safetensors.torch import save_file
 
 from reid_models.checkpoint import load_method, load_weights, read_checkpoint, write_checkpoint
-from tests.reid_models.toy_crops import untrained
+from reid_models.slim import main as slim
+from reid_models.training.loop import train
+from tests.reid_models.toy_crops import make_market, toy_recipe, untrained
 from tracker.errors import InputError
 
 
@@ -16,6 +18,21 @@ def test_a_checkpoint_rebuilds_its_network_and_stage(tmp_path):
     images = torch.randn(2, 3, 96, 64)
     assert loaded.recipe == method.recipe
     assert loaded.describe(images).equal(method.describe(images))
+
+
+def test_a_slim_checkpoint_keeps_the_vectors_and_can_be_trained_on(tmp_path):
+    data, small = [make_market(tmp_path / "data")], tmp_path / "slim.safetensors"
+    full = train(toy_recipe("rrid"), data, tmp_path / "full")
+    slim([str(full), "--output", str(small)])
+    assert small.stat().st_size < 0.6 * full.stat().st_size
+    assert "classifiers.weight" not in read_checkpoint(small).weights
+    images = torch.randn(2, 3, 96, 64)
+    before, after = (load_method(path).unit_vectors()(images) for path in (full, small))
+    torch.testing.assert_close(before, after, atol=5e-3, rtol=0)
+    tuned = train(toy_recipe("rrid", f"start_from={small}"), data, tmp_path / "tuned")
+    assert "classifiers.weight" in read_checkpoint(tuned).weights
+    with pytest.raises(InputError, match="already exists"):
+        slim([str(small), "--output", str(full)])
 
 
 @pytest.mark.parametrize(
