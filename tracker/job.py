@@ -111,7 +111,7 @@ class Job:
             for copy in copies.values():
                 stack.callback(copy.close)
             if self.server:
-                stack.enter_context(self.server.serving(settings, site))
+                stack.enter_context(self.server.serving(site))
             self._track(site, feeds, clock, progress)
         complete = not self.stop.is_set()
         self.stop.clear()

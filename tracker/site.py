@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
+from itertools import islice
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class Site:
         record: Record | None = None,
         now: Callable[[], float] | None = None,
     ) -> None:
-        self.record = record
+        self.settings, self.record = settings, record
         self.associator = Associator(settings, embedders)
         self.heartbeat = time.monotonic()
         """When it last recorded anything."""
@@ -81,6 +82,15 @@ class Site:
         self._publisher.advance(now)
         self.record.store.advance(now)
         self._record(Decisions(now), self._presence.expire(now))
+
+    def attend(self) -> None:
+        """Now and then, see to a request from another process."""
+        assert self.record
+        self.heartbeat = time.monotonic()
+        if self.heartbeat - self._asked >= _REQUEST_SECONDS and not self.record.store.rewriting:
+            self._asked = self.heartbeat
+            for request, answer in islice(requests.waiting(self.record.folder), 1):
+                self._erase(self.record, request["erase"], answer)
 
     def rows(self, camera: int, frames: np.ndarray, unconfirmed: bool = False) -> np.ndarray:
         """`ROW` records for a camera's newest frames, with the IDs as they stand."""
@@ -124,12 +134,7 @@ class Site:
             if self._committed - self._calibrated >= _CALIBRATION_SECONDS:
                 self._save_calibration(record)
             record.commit()
-        self.heartbeat = time.monotonic()
-        if self.heartbeat - self._asked >= _REQUEST_SECONDS and not record.store.rewriting:
-            self._asked = self.heartbeat
-            for request, answer in requests.waiting(record.folder):
-                self._erase(record, request["erase"], answer)
-                break
+        self.attend()
 
     def _save_calibration(self, record: Record) -> None:
         calibrations = self.associator.calibrations()

@@ -19,7 +19,6 @@ from tracker.tracking.updates import View
 # Weights are in views of full quality.
 _PRIOR_WEIGHT = 15.0
 _MEMORY_WEIGHT = 5000.0
-_CENTRING = 0.5
 _SAME = 0.8
 """The cosine between two thorough descriptions of one object."""
 _SPREAD = 0.2
@@ -27,7 +26,8 @@ _SPREAD = 0.2
 _USUAL_STRANGER_SPREAD = 0.21
 _USUAL_AGREEMENT = 0.68
 _HALF_RELIABLE_WEIGHT = 4.5
-_MIN_LOG_ODDS = -12.0
+"""A description that rests on this much is half noise, for a model with the usual figures."""
+_MIN_LOG_ODDS = -12.0  # a bad crop can make anyone look like a stranger
 
 
 @dataclass(slots=True)
@@ -105,14 +105,22 @@ class Appearance:
 
     def describe(self, groups: Sequence[Group]) -> tuple[Floats, Floats]:
         """Each group's weighted sum of vectors less their cameras' centres, and its weight."""
-        width = len(next(iter(self._centres.values()), [0]))
-        vectors, weights = np.zeros((len(groups), width), np.float32), np.zeros(len(groups))
-        for row, group in enumerate(groups):
-            for piece in group:
-                for camera, look in piece.looks.items():
-                    vectors[row] += look.total - look.weight * self._centres[camera]
-                    weights[row] += look.weight
-        return vectors, weights
+        looks = [
+            (row, camera, look)
+            for row, group in enumerate(groups)
+            for piece in group
+            for camera, look in piece.looks.items()
+        ]
+        if not looks:
+            width = len(next(iter(self._centres.values()), [0]))
+            return np.zeros((len(groups), width), np.float32), np.zeros(len(groups))
+        rows, cameras, weights = np.array([(r, c, look.weight) for r, c, look in looks]).T
+        cameras, columns = np.unique(cameras.astype(int), return_inverse=True)
+        members = np.zeros((len(groups), len(looks) + len(cameras)), np.float32)
+        members[rows.astype(int), np.arange(len(looks))] = 1
+        np.subtract.at(members, (rows.astype(int), len(looks) + columns), weights.astype("f4"))
+        terms = [look.total for *_, look in looks] + [self._centres[c] for c in cameras.tolist()]
+        return members @ np.array(terms), -members[:, len(looks) :].sum(axis=1, dtype=float)
 
     def log_odds(self, cosines: Floats, first: Floats, second: Floats) -> Floats:
         """For the cosines between descriptions that rest on the weights `first` and `second`.
@@ -137,7 +145,7 @@ class Appearance:
         """
         mean = self._means[camera].value
         common = max(float(self._strangers[camera].value), 0) / max(float(mean @ mean), 1e-9)
-        return (mean * (1 - max(1 - common, 0) ** _CENTRING)).astype(np.float32)
+        return (mean * (1 - np.sqrt(max(1 - common, 0)))).astype(np.float32)
 
 
 def _fisher(cosines: Floats) -> Floats:

@@ -32,13 +32,13 @@ BUILDS: dict[Label, Build] = {
 _FOOT_ERROR = np.array([0.15, 0.04])  # of the box's width and height
 _HIDDEN_FOOT_ERROR = 0.3
 _CUT_OFF_FOOT_ERROR = 0.5
-_TOGETHER_SECONDS = 0.6
-_HANDOVER_SECONDS = 3.0
-_HANDOVER_BIAS = -2.0
-_INDEPENDENT_SECONDS = 0.7
+_TOGETHER_SECONDS = 0.6  # positions this close in time count as simultaneous
+# A position this old still supports a new tracklet that starts where it was heading.
+_HANDOVER_SECONDS, _HANDOVER_BIAS = 3.0, -2.0
+_INDEPENDENT_SECONDS = 0.7  # a foot point's error lasts about this long
 _OUTLIERS = 0.03
-_FAR_ERRORS = 6.0
-_FAR_OFFSETS = 12.0
+# Two places at once: apart by this many deviations, and by this many `offset_metres`.
+_FAR_ERRORS, _FAR_OFFSETS = 6.0, 12.0
 
 
 def to_ground(homography: Floats, boxes: Floats, size: Size) -> tuple[Floats, Floats]:

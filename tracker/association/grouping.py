@@ -1,71 +1,89 @@
 """Greedy agglomeration: keep joining the two groups that are likeliest to be one object."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 import numpy as np
 
 from tracker.association.appearance import Appearance
-from tracker.association.pieces import Group
+from tracker.association.pieces import Group, Piece
 from tracker.association.sight import clashes
 from tracker.association.traffic import Traffic
 from tracker.association.travel import Travel
 from tracker.boxes import Floats
 
-_MAX_GROUND = 8.0
-_MAX_PRIOR = -0.5
+# All are log-odds.
+_MAX_GROUND = 8.0  # two who walk side by side never make it certain
+_MAX_PRIOR = -0.5  # a match needs some evidence
 _ON_TIME_BONUS = 2.5
-_CLASH_COST = 2.0
-_CLASH_SHARE_COST = 15.0
+_CLASH_COST = 2.0  # for each second in two places, since a doubled box clashes briefly too
+_CLASH_SHARE_COST = 15.0  # for the whole of the shorter group's time
+_ROUND_SHARE = 0.5
+"""Pairs with this share of the best pair's log-odds are joined in the same round."""
 
 
 class Evidence:
-    """Tables over groups and pairs of groups, each of which follows a join in linear time."""
+    """Tables over groups and pairs of groups, each of which follows a join in linear time.
+
+    The first `loose` groups may join any other. The rest are not compared with one another.
+    """
 
     def __init__(
         self,
         groups: Sequence[Group],
+        loose: int,
         appearance: Appearance,
         travel: Travel,
-        traffic: Callable[[Sequence[int]], Traffic],
+        traffic: Callable[[tuple[int, ...]], Traffic],
         caution: float,
     ) -> None:
         self.groups = [list(group) for group in groups]
         self._appearance, self._caution = appearance, caution
         count = len(groups)
         row_of = {piece: row for row, group in enumerate(groups) for piece in group}
-        cameras = sorted({camera for piece in row_of for camera in piece.seconds_in})
-        column_of = {camera: column for column, camera in enumerate(cameras)}
-        self._traffic = traffic(cameras)
+        stays = [(row, *stay) for piece, row in row_of.items() for stay in piece.seconds_in.items()]
+        rows, seen_by, seconds = np.array(stays).T
+        cameras, columns = np.unique(seen_by.astype(int), return_inverse=True)
+        self._traffic = traffic(tuple(cameras.tolist()))
         self._seconds_in = np.zeros((count, len(cameras)))
-        for piece, row in row_of.items():
-            for camera, seconds in piece.seconds_in.items():
-                self._seconds_in[row, column_of[camera]] += seconds
-        self._starts = np.array([min(v.start for p in g for v in p.visits) for g in groups])
-        self._ends = np.array([max(piece.end for piece in group) for group in groups])
+        np.add.at(self._seconds_in, (rows.astype(int), columns), seconds)
+        self._starts = np.array([min([v.start for p in g for v in p.visits]) for g in groups])
+        self._ends = np.array([max([p.visits[-1].end for p in group]) for group in groups])
         vectors, self._weights = appearance.describe(groups)
-        self._products = (vectors @ vectors.T).astype(float)
 
-        too_fast, self._on_time = travel.judge(groups)
-        self._clash = np.where(too_fast, np.inf, 0.0)
-        self._support = np.full((count, count), -np.inf)
-        self._doubt, self._ground = np.zeros((2, count, count))
-        table = np.array(
-            [
-                (row, row_of[other], known.support, known.doubt, known.ground, known.clash_seconds)
-                for piece, row in row_of.items()
-                for other, known in piece.relations.items()
-                if other in row_of
-            ]
-        ).reshape(-1, 6)
-        pairs = table[:, 0].astype(int), table[:, 1].astype(int)
-        np.maximum.at(self._support, pairs, table[:, 2])
-        np.minimum.at(self._doubt, pairs, table[:, 3])
-        np.add.at(self._ground, pairs, table[:, 4])
-        np.add.at(self._clash, pairs, table[:, 5])
+        # Stacked by how a join combines them.
+        self._sums, self._maxima = np.zeros((2, 3, count, count))
+        self._products, self._ground, self._clash = self._sums
+        self._support, self._doubt, self._on_time = self._maxima
+        self._support[:] = -np.inf
+        self._relate(row_of, loose)
+        self._sums += self._sums.transpose(0, 2, 1)
+        np.maximum(self._maxima, self._maxima.transpose(0, 2, 1), out=self._maxima)
+        self._products[:] = vectors @ vectors.T
+        too_fast, self._on_time[:] = travel.judge(groups)
+        self._clash[too_fast] = self._clash[loose:, loose:] = np.inf
+        np.fill_diagonal(self._clash, np.inf)
+
+    def _relate(self, row_of: dict[Piece, int], loose: int) -> None:
+        """Fill in each pair of groups once, in the row of the first."""
+        related = [
+            (row, column, known.support, known.doubt, known.ground, known.clash_seconds)
+            for piece, row in row_of.items()
+            if row < loose
+            for other, known in piece.relations.items()
+            if (column := row_of.get(other, -1)) > row
+        ]
+        table = np.fromiter(chain.from_iterable(related), float).reshape(-1, 6).T
+        cells = (table[0] * len(self.groups) + table[1]).astype(int)
+        np.maximum.at(self._support.ravel(), cells, table[2])
+        np.maximum.at(self._doubt.ravel(), cells, table[3])
+        np.add.at(self._ground.ravel(), cells, table[4])
+        np.add.at(self._clash.ravel(), cells, table[5])
         tracklets = [piece for piece in row_of if piece.tracklet is not None]
         rows = np.array([row_of[piece] for piece in tracklets], int)
-        np.add.at(self._clash, (rows[:, None], rows), clashes(tracklets, tracklets))
-        np.fill_diagonal(self._clash, np.inf)
+        seconds = np.triu(clashes(tracklets[: np.searchsorted(rows, loose)], tracklets), 1)
+        first, second = np.nonzero(seconds)
+        np.add.at(self._clash, (rows[first], rows[second]), seconds[first, second])
 
     def log_odds(self, rows: np.ndarray) -> Floats:
         """That each of these groups and each other are one object, against "someone new"."""
@@ -82,46 +100,39 @@ class Evidence:
         return (
             alike
             + np.logaddexp(prior - self._caution, self._support[rows])
-            + self._doubt[rows]
+            - self._doubt[rows]
             + np.minimum(self._ground[rows], _MAX_GROUND)
             - self._clash[rows] * (_CLASH_COST + _CLASH_SHARE_COST / shorter)
         )
 
-    def join(self, kept: int, joined: int) -> None:
-        self.groups[kept] += self.groups[joined]
-        self.groups[joined] = []
+    def join(self, kept: np.ndarray, joined: np.ndarray) -> None:
+        """Several pairs at once, with no group in two of them."""
+        for first, second in zip(kept.tolist(), joined.tolist(), strict=True):
+            self.groups[first] += self.groups[second]
+            self.groups[second] = []
         self._weights[kept] += self._weights[joined]
         self._seconds_in[kept] += self._seconds_in[joined]
-        self._starts[kept] = min(self._starts[kept], self._starts[joined])
-        self._ends[kept] = max(self._ends[kept], self._ends[joined])
-        for table, combine in (
-            (self._products, np.add),
-            (self._ground, np.add),
-            (self._clash, np.add),
-            (self._support, np.maximum),
-            (self._on_time, np.maximum),
-            (self._doubt, np.minimum),
-        ):
-            combine(table[kept], table[joined], out=table[kept])
-            combine(table[:, kept], table[:, joined], out=table[:, kept])
+        self._starts[kept] = np.minimum(self._starts[kept], self._starts[joined])
+        self._ends[kept] = np.maximum(self._ends[kept], self._ends[joined])
+        for tables, combine in ((self._sums, np.add), (self._maxima, np.maximum)):
+            tables[:, kept] = combine(tables[:, kept], tables[:, joined])
+            tables[:, :, kept] = combine(tables[:, :, kept], tables[:, :, joined])
         self._clash[:, joined] = np.inf
 
 
 def agglomerate(evidence: Evidence) -> list[Group]:
-    """Join the evidence's groups for as long as some pair is likelier one object than two."""
+    """Join groups that prefer each other, while some pair is likelier one object than two."""
     everyone = np.arange(len(evidence.groups))
     odds = evidence.log_odds(everyone)
-    partners = odds.argmax(axis=1)
-    while True:
-        best = odds[everyone, partners]
-        row = int(best.argmax())
-        if best[row] <= 0:
-            return [group for group in evidence.groups if group]
-        kept, joined = sorted((row, int(partners[row])))
+    while (top := odds.max()) > 0:
+        partners = odds.argmax(axis=1)
+        chosen = (partners[partners] == everyone) & (odds[everyone, partners] >= _ROUND_SHARE * top)
+        kept = np.flatnonzero(chosen & (everyone < partners))
+        # Rounding can make the table a little lopsided, and so leave no pair mutual.
+        kept = kept if len(kept) else odds.max(axis=1).argmax(keepdims=True)
+        joined = partners[kept]
         evidence.join(kept, joined)
-        odds[kept] = odds[:, kept] = evidence.log_odds(everyone[kept : kept + 1])[0]
+        odds[kept] = evidence.log_odds(kept)
+        odds[:, kept] = odds[kept].T
         odds[joined] = odds[:, joined] = -np.inf
-        # A row that now prefers `kept` needs no update: `kept` holds that pair in its own row.
-        stale = (partners == kept) | (partners == joined)
-        stale[kept] = True
-        partners[stale] = odds[stale].argmax(axis=1)
+    return [group for group in evidence.groups if group]

@@ -19,7 +19,7 @@ class Relation:
     support: float = float("-inf")
     """Log-odds that one carries on the other's motion."""
     doubt: float = 0.0
-    """Log-odds, at most 0, for how far one began from where the other was heading."""
+    """Log-odds against, for how far one began from where the other was heading."""
     ground: float = 0.0
     """Log-odds, summed over the moments when both had a position on the ground."""
     clash_seconds: float = 0.0
@@ -27,7 +27,7 @@ class Relation:
 
     def add(self, other: "Relation") -> None:
         self.support = max(self.support, other.support)
-        self.doubt = min(self.doubt, other.doubt)
+        self.doubt = max(self.doubt, other.doubt)
         self.ground += other.ground
         self.clash_seconds += other.clash_seconds
 

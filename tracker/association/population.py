@@ -1,8 +1,9 @@
 """One class's identities: a window of tracklets that is solved again and again, and a memory."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -22,11 +23,11 @@ from tracker.settings import Settings
 from tracker.tracking.updates import CameraUpdate
 
 _REVISE_SECONDS = 1.0
-_EXTEND_SECONDS = 0.1
-_MAX_CLOSED_TRACKLETS = 400
+_EXTEND_SECONDS = 0.2
+_MAX_CLOSED_TRACKLETS = 400  # in a crowd the window is shortened, to bound the cost of a solve
 _CONFIRM_SIGHTINGS = 3
-_CONFIRM_WEIGHT = 2.2
-_CONFIRM_SECONDS = 3.0
+# A new ID needs enough good crops to rule out everyone known, or else a long time in view.
+_CONFIRM_WEIGHT, _CONFIRM_SECONDS = 2.2, 5.0
 
 
 class Population:
@@ -45,6 +46,7 @@ class Population:
         self._travel = Travel(settings, label)
         self._revised = self._extended = -np.inf
         self._news = False
+        self._prior = self._traffic([], 0.0)
 
     @property
     def identities(self) -> int:
@@ -62,13 +64,21 @@ class Population:
             return self.revise(update.seconds)
         if elapsed - self._extended >= _EXTEND_SECONDS and any(p.identity is None for p in seen):
             self._extended = elapsed
-            return self._solve(update.seconds, from_scratch=False)
+            self._extend()
         return []
 
     def revise(self, seconds: float) -> list[Event]:
         """Group the whole window anew."""
         news, self._news = self._news, False
-        return self._solve(seconds, from_scratch=True) if news else []
+        if not (news and (present := self._present_groups())):
+            return []
+        self._prior = self._traffic(present, seconds)
+        pieces = [piece for group in present for piece in group] + self._recalled(present, present)
+        groups = self._solve([[piece] for piece in pieces], loose=len(pieces))
+        numbers = number_groups(groups, self._confirmed, self._fresh)
+        events = events_of(groups, numbers, seconds, self._label)
+        self._name(groups, numbers)
+        return events
 
     def settle(self, seconds: float, elapsed: float) -> list[int]:
         """Fold the tracklets that have left the window into their summaries, and return them."""
@@ -131,22 +141,23 @@ class Population:
                 known[view.tracklet].add_look(update.camera, view.vector * view.weight, view.weight)
         return seen
 
-    def _solve(self, seconds: float, from_scratch: bool) -> list[Event]:
+    def _extend(self) -> None:
+        """Place the tracklets that have no ID, and leave the others as they are."""
         present = self._present_groups()
-        if not present:
-            return []
-        groups = [[piece] for group in present for piece in group] if from_scratch else present
-        groups = groups + [[summary] for summary in self._recalled(present)]
-        evidence = Evidence(
-            groups,
-            self.appearance,
-            self._travel,
-            lambda cameras: self._traffic(cameras, present, seconds),
-            self._settings.association.caution,
+        unnamed = [group for group in present if group[0].identity is None]
+        named = [group for group in present if group[0].identity is not None]
+        named += [[summary] for summary in self._recalled(present, unnamed)]
+        groups = self._solve(unnamed + named, loose=len(unnamed))
+        grown = [group for group in groups if any(piece.identity is None for piece in group)]
+        self._name(grown, number_groups(grown, self._confirmed, self._fresh))
+
+    def _solve(self, groups: list[Group], loose: int) -> list[Group]:
+        caution = self._settings.association.caution
+        return agglomerate(
+            Evidence(groups, loose, self.appearance, self._travel, self._prior, caution)
         )
-        groups = agglomerate(evidence)
-        numbers = number_groups(groups, self._confirmed, self._fresh)
-        events = events_of(groups, numbers, seconds, self._label)
+
+    def _name(self, groups: list[Group], numbers: list[int | None]) -> None:
         for group, number in zip(groups, numbers, strict=True):
             for piece in group:
                 if piece.tracklet is not None:
@@ -154,7 +165,6 @@ class Population:
                 elif piece.identity and number and piece.identity != number:
                     self.memory.take(piece.identity)
                     self._summarise(number, piece)
-        return events
 
     def _present_groups(self) -> list[Group]:
         """The window's tracklets as they are grouped now, each identity with its summary."""
@@ -166,13 +176,17 @@ class Population:
             groups[key].append(piece)
         return list(groups.values())
 
-    def _recalled(self, present: list[Group]) -> list[Piece]:
-        """Summaries with no tracklet in the window that resemble someone in view."""
-        vectors, weights = self.appearance.describe([g for g in present if any(p.open for p in g)])
+    def _recalled(self, present: list[Group], sought: list[Group]) -> list[Piece]:
+        """Summaries with no tracklet in the window that resemble a sought group in view."""
         here = {group[0] for group in present}
+        if len(self.memory) == sum(piece.tracklet is None for piece in here):
+            return []
+        vectors, weights = self.appearance.describe([g for g in sought if any(p.open for p in g)])
         return [s for s in self.memory.nearest(vectors[weights > 0]) if s not in here]
 
-    def _traffic(self, cameras: Sequence[int], present: list[Group], seconds: float) -> Traffic:
+    def _traffic(
+        self, present: list[Group], seconds: float
+    ) -> Callable[[tuple[int, ...]], Traffic]:
         named = [group for group in present if group[0].identity]
         census = self.memory.census.copy()
         census.subtract(census_of([group[:1] for group in named if group[0].tracklet is None]))
@@ -181,7 +195,7 @@ class Population:
         for group in named:
             if group[0].tracklet is not None:
                 crowds[group[-1].visits[0].camera] += 1
-        return Traffic(cameras, census, crowds[list(cameras)])
+        return cache(partial(Traffic, census=census, crowds=crowds))
 
     def _confirmed(self, group: Group) -> bool:
         """Whether there is enough to call it an object, and to know that it is a new one."""

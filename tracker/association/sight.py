@@ -1,6 +1,7 @@
 """Keeps the recent tracklets up to date, with what one camera alone says about them."""
 
 from collections import defaultdict
+from itertools import chain
 
 import numpy as np
 
@@ -8,12 +9,11 @@ from tracker.association.pieces import USUAL_STEP_SECONDS, Piece, Visit
 from tracker.boxes import Floats, sides
 from tracker.tracking.updates import CameraUpdate
 
-_MAX_STEP_SECONDS = 1.0
+_MAX_STEP_SECONDS = 1.0  # a longer wait between sightings was an empty view
 _MOVED_SIDES = 0.5
-_SUPPORT_GAIN = 1.0
-_SUPPORT_BIAS = -1.0
-_DOUBT_GAIN = 0.3
-_MAX_DOUBT = 3.0
+# The motion model is overconfident, so only a share of its log-odds counts, for or against.
+_SUPPORT_GAIN, _SUPPORT_BIAS = 0.7, -1.0
+_DOUBT_GAIN, _MAX_DOUBT = 0.15, 3.0
 
 
 class Tracklets:
@@ -61,7 +61,7 @@ class Tracklets:
             if new in self.pieces and old in self.pieces:
                 relation = self.pieces[new].relation(self.pieces[old])
                 relation.support = _SUPPORT_GAIN * odds + _SUPPORT_BIAS
-                relation.doubt = min(max(_DOUBT_GAIN * odds, -_MAX_DOUBT), 0.0)
+                relation.doubt = min(max(-_DOUBT_GAIN * odds, 0.0), _MAX_DOUBT)
                 if relation.support > 0:
                     offers.append((relation.support, new, old))
         in_view = {piece.identity for piece in self._open[update.camera]}
@@ -105,8 +105,8 @@ def clashes(first: list[Piece], second: list[Piece]) -> Floats:
     """Seconds for which one camera saw both of two tracklets, (N, M). Endless if it still does."""
 
     def spans(pieces: list[Piece]) -> Floats:
-        rows = [(p.visits[0].camera, p.visits[0].start, p.end, p.open) for p in pieces]
-        return np.array(rows, float).reshape(-1, 4).T
+        rows = [(p.visits[0].camera, p.visits[0].start, p.visits[0].end, p.open) for p in pieces]
+        return np.fromiter(chain.from_iterable(rows), float).reshape(-1, 4).T
 
     (camera, start, end, going), (camera2, start2, end2, going2) = (
         spans(first)[..., None],

@@ -8,13 +8,12 @@ import numpy as np
 from tracker.association.pieces import Group
 from tracker.boxes import Floats
 
-_PRESENT_SECONDS = 2.0
-_PRIOR_SHARE = 0.05
-_PRIOR_IDENTITIES = 1.0
-_SHARED_DISCOUNT = 0.8
+_PRESENT_SECONDS = 2.0  # less time in a camera does not count as a visit
+# Until two cameras have shared identities, they are taken to share few.
+_PRIOR_SHARE, _PRIOR_IDENTITIES = 0.05, 1.0
+_SHARED_DISCOUNT = 0.8  # the first shared identity may be a false match
+_LEAST_SHARE = 0.01  # or the first trip between two busy cameras could never be learnt
 _RECENT_SECONDS = 60.0
-_RETURN_ODDS = 0.0
-_CROWD_POWER = 1.0
 
 Census = Counter[tuple[int, int]]
 """For each pair of cameras, how many identities both saw; for one with itself, its own."""
@@ -23,9 +22,10 @@ Census = Counter[tuple[int, int]]
 def census_of(groups: Iterable[Group]) -> Census:
     census: Census = Counter()
     for group in groups:
-        seconds: Counter[int] = Counter()
+        seconds: dict[int, float] = {}
         for piece in group:
-            seconds.update(piece.seconds_in)
+            for camera, stay in piece.seconds_in.items():
+                seconds[camera] = seconds.get(camera, 0.0) + stay
         cameras = [camera for camera, total in seconds.items() if total >= _PRESENT_SECONDS]
         census.update((first, second) for first in cameras for second in cameras)
     return census
@@ -37,7 +37,7 @@ def recency(seconds_away: Floats) -> Floats:
 
 
 class Traffic:
-    """The prior for some cameras. `crowds` counts each one's identities, weighted by `recency`."""
+    """The prior for some cameras. `crowds` has each camera's identities, weighted by `recency`."""
 
     def __init__(self, cameras: Sequence[int], census: Census, crowds: Floats) -> None:
         shared = np.array(
@@ -47,9 +47,11 @@ class Traffic:
         share = (np.maximum(shared - _SHARED_DISCOUNT, 0) + _PRIOR_SHARE * _PRIOR_IDENTITIES) / (
             fewer + _PRIOR_IDENTITIES
         )
+        share = np.maximum(share, _LEAST_SHARE)
         np.fill_diagonal(share, 1)
+        crowds = crowds[list(cameras)]
         crowd = np.maximum(np.maximum.outer(crowds, crowds), 1)
-        self._odds = np.exp(_RETURN_ODDS) * share / crowd**_CROWD_POWER
+        self._odds = share / crowd
 
     def log_odds(self, first: Floats, second: Floats, seconds_apart: Floats) -> Floats:
         """For N and M groups, given the seconds that each spent in each camera: (N, M)."""

@@ -35,6 +35,7 @@ def client_for(url: str) -> Client:
     try:
         address = urlsplit(expand(url))
         client = Client(CallbackAPIVersion.VERSION2)
+        client.max_inflight_messages_set(_IN_FLIGHT)
         if address.username:
             client.username_pw_set(unquote(address.username), unquote(address.password or ""))
         if address.scheme == "mqtts":
@@ -46,7 +47,6 @@ def client_for(url: str) -> Client:
     except (KeyError, ValueError):
         raise InputError("events.mqtt: expected mqtt://[USER:PASSWORD@]HOST[:PORT]") from None
     client.reconnect_delay_set(*_RETRY_SECONDS)
-    client.max_inflight_messages_set(_IN_FLIGHT)
     return client
 
 

@@ -16,13 +16,13 @@ class H264File:
 
     def __init__(self, path: Path, size: Size, fps: float) -> None:
         self._size = max(size[0] // 2 * 2, 2), max(size[1] // 2 * 2, 2)
-        self._container = av.open(str(path.absolute()), "w")
+        self._container = av.open(path, "w")
         self._stream = self._container.add_stream(
             "libx264", Fraction(fps).limit_denominator(10_000), {"preset": "veryfast", "crf": "23"}
         )
-        self._stream.width, self._stream.height = self._size
-        self._stream.pix_fmt = "yuv420p"
-        self._stream.codec_context.time_base = _TIME_BASE
+        codec = self._stream.codec_context
+        codec.width, codec.height = self._size
+        codec.pix_fmt, codec.time_base = "yuv420p", _TIME_BASE
 
     def write(self, image: Image, seconds: float) -> None:
         frame = av.VideoFrame.from_ndarray(cv2.resize(image, self._size), "bgr24")  # type: ignore[arg-type]

@@ -1,6 +1,7 @@
 """Opens a file, a URL or a device in PyAV, whose own errors hold passwords and must not escape."""
 
 import sys
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +24,8 @@ _STREAM_OPTIONS = {
     "live_start_index": "-1",
     "tls_verify": "1",
 }
+# Each protocol uses only some of them.
+warnings.filterwarnings("ignore", category=av.UnusedOptionWarning, module=__name__)
 
 
 class OpeningError(InputError):
@@ -101,7 +104,7 @@ def _video_stream(container: InputContainer, source: Path | str) -> av.VideoStre
         raise OpeningError(source, "it holds no video")
     if stream.codec_context is None:
         raise OpeningError(source, "there is no decoder for its video")
-    check_size((stream.width, stream.height), redact(str(source)))
+    check_size((stream.codec_context.width, stream.codec_context.height), redact(str(source)))
     return stream
 
 

@@ -30,6 +30,10 @@ class VideoSource:
         self.created = _creation_time(video)
         self._stated_seconds = (video.stream.duration or 0) * video.time_base
         seconds = self._stated_seconds or (video.container.duration or 0) / av.time_base
+        if seconds and "matroska" in video.format:  # it states when it ends, and only for the whole
+            seconds = self._stated_seconds = (
+                seconds - (video.container.start_time or 0) / av.time_base
+            )
         self.duration_seconds = seconds * video.fps / self.fps or None
         self._clock = CaptureClock(self.fps, video.fps, self.report, constant_rate=bool(fps))
         self._frames = self._read()

@@ -10,7 +10,7 @@ import numpy as np
 
 from tracker.sources.frame import Clip
 from tracker.store import database
-from tracker.store.database import CHUNK_SECONDS
+from tracker.store.database import CHUNK_SECONDS, UPDATE
 from tracker.tracking.paths import CONTEXT_SECONDS, boxes_in_frames
 from tracker.tracking.updates import FRAME, SIGHTING, Standing
 
@@ -63,6 +63,7 @@ class StoreReader:
             " AND length(records) ORDER BY start_seconds",
             (row, since_seconds - CHUNK_SECONDS),
         )
+        last_look = self._last_look(row)
         while page := chunks.fetchmany(_CHUNKS_A_PAGE):
             frames = np.frombuffer(b"".join(records for (records,) in page), FRAME)
             first, last = frames["seconds"][[0, -1]]
@@ -77,9 +78,8 @@ class StoreReader:
                 np.array([identity for identity, _ in found], int),
                 np.array([len(records) // SIGHTING.itemsize for _, records in found], int),
             )
-            yield boxes_in_frames(
-                frames, sightings, identities, (width, height), _EXTENSION_SECONDS
-            )
+            ahead = np.where(sightings["seconds"] < last_look, _EXTENSION_SECONDS, CHUNK_SECONDS)
+            yield boxes_in_frames(frames, sightings, identities, (width, height), ahead)
 
     def count_identities(self) -> dict[str | None, dict[str, int]]:
         """Distinct final IDs in each class, for each camera and, under None, the whole site."""
@@ -109,6 +109,15 @@ class StoreReader:
             }
             for sequence, kind, seconds, *rest in rows
         ]
+
+    def _last_look(self, camera: int) -> float:
+        """Whoever was in view then stays for the few frames that are left."""
+        query = "SELECT updates FROM frames WHERE camera = ? ORDER BY start_seconds DESC"
+        for (marks,) in self.db.execute(query, (camera,)):
+            updates = np.frombuffer(marks, UPDATE)
+            if updates["looked"].any():
+                return float(updates["seconds"][updates["looked"]][-1])
+        return math.inf
 
     def _camera(self, name: str) -> tuple[Any, ...]:
         query = "SELECT id, width, height, frames, seconds FROM cameras WHERE name = ?"

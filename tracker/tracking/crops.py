@@ -12,13 +12,14 @@ from tracker.inference.embedder import Embedder
 from tracker.inference.metadata import LABELS, Label
 from tracker.tracking.updates import View
 
+FULL_PIXELS = 40.0
+"""The root of the least area that shows someone fully: a person about 64 pixels tall."""
 _MIN_QUALITY = 0.1
 _INTERVAL_SECONDS = 0.3
-_MOVE_SIDES = 0.3
-_STILL_SECONDS = 2.0
-_HIDDEN_LIMIT = 0.6
-_EDGE_QUALITY = 0.25
-FULL_PIXELS = 40.0
+# A crop is new once its object has moved by this share of its size, or after this long.
+_MOVE_SIDES, _STILL_SECONDS = 0.3, 2.0
+_HIDDEN_LIMIT = 0.6  # a crop that is covered this much is worthless
+_EDGE_QUALITY = 0.25  # of a box that the side of the picture cuts
 _FRONT_SHARE = 0.3
 _THUMBNAIL_SIDE = 192
 _JPEG_QUALITY = 85

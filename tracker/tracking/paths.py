@@ -35,38 +35,40 @@ def boxes_in_frames(
     sightings: np.ndarray,
     identities: np.ndarray,
     size: Size,
-    ahead_seconds: float,
+    ahead_seconds: float | Floats,
 ) -> np.ndarray:
     """`ROW` records by frame, then identity, for `FRAME` and `SIGHTING` records of one camera.
 
     `identities` gives each sighting's owner. A path is predicted for `ahead_seconds` past its last
-    sighting.
+    sighting, which may be given for each.
     """
     if not len(frames) or not len(sightings):
         return np.empty(0, ROW)
     order = np.lexsort((sightings["tracklet"], sightings["seconds"], identities))
     # Where two tracklets of one identity share a moment, as with a doubled box, the older counts.
-    repeated = (np.diff(identities[order]) == 0) & (np.diff(sightings["seconds"][order]) == 0)
-    order = order[~np.append(False, repeated)]
-    sightings, identities = sightings[order], identities[order]
-    times = sightings["seconds"]
-    joined = (np.diff(identities) == 0) & _bridged(sightings, size)
-    has_next, has_previous = np.append(joined, False), np.append(False, joined)
-    centres, velocities = _smooth(
-        to_centres(sightings["box"].astype(float)), times, (~has_previous).cumsum()
-    )
+    order = order[_firsts(identities[order], sightings["seconds"][order])]
+    ahead = np.broadcast_to(ahead_seconds, len(sightings))[order]
+    sightings, identities = sightings.take(order), identities[order]
+    times, seen = sightings["seconds"], to_centres(sightings["box"].astype(float))
+    links = np.zeros(len(times) + 1, bool)
+    links[1:-1] = (identities[1:] == identities[:-1]) & _bridged(sightings, seen, size)
+    has_previous, has_next = links[:-1], links[1:]
 
     # Each sighting owns the frames from its own up to the next one's.
-    following = np.roll(times, -1)
-    until = np.where(has_next, following - 1e-6, times + ahead_seconds)
+    following = np.minimum(np.arange(1, len(times) + 1), len(times) - 1)
+    until = np.where(has_next, times[following] - 1e-6, times + ahead)
     since = np.where(has_previous, times, times - _BACK_SECONDS)
-    first = np.searchsorted(frames["seconds"], since - 1e-7)
-    counts = np.maximum(np.searchsorted(frames["seconds"], until + 1e-7) - first, 0)
-    owner = np.repeat(np.arange(len(times)), counts)
-    shown = frames[first[owner] + np.arange(len(owner)) - (counts.cumsum() - counts)[owner]]
+    first = frames["seconds"].searchsorted(since - 1e-7)
+    counts = np.maximum(frames["seconds"].searchsorted(until + 1e-7) - first, 0)
+    owner = np.arange(len(times)).repeat(counts)
+    shown = frames.take(first[owner] + np.arange(len(owner)) - (counts.cumsum() - counts)[owner])
 
+    needed = counts > 0
+    needed[following[needed]] = True
+    centres, velocities = np.zeros((2, *seen.shape))
+    centres[needed], velocities[needed] = _smooth(seen, times, (~has_previous).cumsum(), needed)
     elapsed = shown["seconds"] - times[owner]
-    slopes = (np.roll(centres, -1, axis=0) - centres) / np.maximum(following - times, 1e-9)[:, None]
+    slopes = (centres[following] - centres) / np.maximum(times[following] - times, 1e-9)[:, None]
     between = has_next[owner] & (elapsed >= 0)
     speed = np.where(between[:, None], slopes[owner], velocities[owner])
     boxes = to_corners(centres[owner] + speed * elapsed[:, None])
@@ -75,38 +77,48 @@ def boxes_in_frames(
     rows = np.empty(len(owner), ROW)
     rows["frame"], rows["seconds"] = shown["number"], shown["seconds"]
     rows["identity"], rows["label"] = identities[owner], sightings["label"][owner]
-    rows["box"] = inside * np.tile(shown["size"] / size, 2)
+    rows["box"] = inside * (shown["size"] / size)[:, [0, 1, 0, 1]]
     rows["score"] = sightings["score"][owner]
     visible = (sides(inside).min(axis=1) >= 1) & (
         between | (areas(inside) >= _MIN_INSIDE * areas(boxes))
     )
-    rows = rows[visible]
-    return rows[np.lexsort((rows["identity"], rows["frame"]))]
+    order = np.lexsort((np.abs(elapsed), rows["identity"], rows["frame"]))
+    order = order[visible[order]]
+    # Where one path of an identity is predicted into its next, the nearer sighting counts.
+    return rows.take(order[_firsts(rows["frame"][order], rows["identity"][order])])
 
 
-def _bridged(sightings: np.ndarray, size: Size) -> np.ndarray:
+def _firsts(major: np.ndarray, minor: np.ndarray) -> np.ndarray:
+    """Which of some sorted pairs differ from the one before."""
+    differs = np.ones(len(major), bool)
+    differs[1:] = (major[1:] != major[:-1]) | (minor[1:] != minor[:-1])
+    return differs
+
+
+def _bridged(sightings: np.ndarray, centres: Floats, size: Size) -> np.ndarray:
     """Whether one object would have stayed in the picture from each sighting to the next."""
-    boxes, gaps = sightings["box"], np.diff(sightings["seconds"])
+    boxes, times, tracklets = sightings["box"], sightings["seconds"], sightings["tracklet"]
+    gaps, steps = times[1:] - times[:-1], centres[1:] - centres[:-1]
     at_edge = (boxes[:, 0] < _EDGE * size[0]) | (boxes[:, 2] > (1 - _EDGE) * size[0])
     longest = np.where(at_edge[:-1] & at_edge[1:], _MAX_EDGE_GAP_SECONDS, MAX_GAP_SECONDS)
-    strides = np.linalg.norm(np.diff(to_centres(boxes)[:, :2], axis=0), axis=1) / np.sqrt(
-        areas(boxes[1:])
-    )
-    same_tracklet = np.diff(sightings["tracklet"]) == 0
-    return same_tracklet | ((gaps <= longest) & (strides <= 1 + _MAX_SIDES_A_SECOND * gaps))
+    strides = np.hypot(steps[:, 0], steps[:, 1]) / np.sqrt(centres[1:, 2] * centres[1:, 3])
+    near = (gaps <= longest) & (strides <= 1 + _MAX_SIDES_A_SECOND * gaps)
+    return near | (tracklets[1:] == tracklets[:-1])
 
 
-def _smooth(centres: Floats, times: Floats, paths: np.ndarray) -> tuple[Floats, Floats]:
-    """Value and slope of a straight line fitted around each sighting, within its own path."""
-    wanted = np.arange(len(times))[:, None] + _NEIGHBOURS
-    near = wanted.clip(0, len(times) - 1)
-    usable = (near == wanted) & (paths[near] == paths[:, None])
-    offsets = (times[near] - times[:, None])[:, :, None]
-    weights = usable[:, :, None] * np.exp(-0.5 * (offsets / _SMOOTHING_SECONDS) ** 2)
-    weights /= weights.sum(axis=1, keepdims=True)
-    middle, mean = (weights * offsets).sum(axis=1), (weights * centres[near]).sum(axis=1)
-    spread = offsets - middle[:, None]
-    slopes = (weights * spread * centres[near]).sum(axis=1) / (
-        (weights * spread**2).sum(axis=1) + _STIFFNESS * _SMOOTHING_SECONDS**2
+def _smooth(
+    centres: Floats, times: Floats, paths: np.ndarray, chosen: np.ndarray
+) -> tuple[Floats, Floats]:
+    """Value and slope of a straight line fitted around each chosen sighting, within its path."""
+    wanted = _NEIGHBOURS[:, None] + np.flatnonzero(chosen)
+    near = np.minimum(np.maximum(wanted, 0), len(times) - 1)
+    usable = (near == wanted) & (paths[near] == paths[chosen])
+    offsets, values = (times[near] - times[chosen])[:, :, None], centres[near]
+    weights = usable[:, :, None] * np.exp(offsets**2 / (-2 * _SMOOTHING_SECONDS**2))
+    weights /= weights.sum(axis=0)
+    middle, mean = (weights * offsets).sum(axis=0), (weights * values).sum(axis=0)
+    leverage = weights * (offsets - middle)
+    slopes = (leverage * values).sum(axis=0) / (
+        (leverage * offsets).sum(axis=0) + _STIFFNESS * _SMOOTHING_SECONDS**2
     )
     return mean - slopes * middle, slopes

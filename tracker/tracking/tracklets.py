@@ -13,12 +13,13 @@ from tracker.tracking import motion
 LOST_SECONDS = 3.0
 """How long motion still says something about an object that is not detected."""
 _MAX_MISS_SECONDS = 0.4
-_MAX_TRACKLET_SECONDS = 10.0
+_MAX_TRACKLET_SECONDS = 10.0  # bounds what an unnoticed switch can spoil
+_DOUBT_SECONDS = 0.6  # the same, while a rival is near
+_DUPLICATE_SHARE = 0.85
+# In log-odds.
 _WEAK_BOX_PENALTY = 3.0
 _MISS_PENALTY = 1.0
 _SAFE_MARGIN = 3.0
-_DUPLICATE_SHARE = 0.85
-_DOUBT_SECONDS = 0.6
 
 _TRACK = np.dtype(
     [

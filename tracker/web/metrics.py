@@ -12,7 +12,6 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from tracker.outputs.figures import LAG_BOUNDS_SECONDS
-from tracker.settings import Settings
 from tracker.site import Site
 
 _COUNTERS = {
@@ -31,8 +30,8 @@ _COUNTERS = {
 
 
 class SiteCollector(Collector):
-    def __init__(self, settings: Settings, site: Site) -> None:
-        self._names, self._site = settings.names, site
+    def __init__(self, site: Site) -> None:
+        self._names, self._site = site.settings.names, site
 
     def collect(self) -> Iterator[Metric]:
         yield from self._of_cameras()

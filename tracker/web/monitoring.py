@@ -13,7 +13,6 @@ from prometheus_client import (
     generate_latest,
 )
 
-from tracker.settings import Settings
 from tracker.site import Site
 from tracker.store.reader import StoreReader
 from tracker.web.metrics import SiteCollector
@@ -22,12 +21,12 @@ MAX_EVENTS = 10_000
 _STUCK_SECONDS = 10.0
 
 
-def monitoring(settings: Settings, site: Site) -> APIRouter:
+def monitoring(site: Site) -> APIRouter:
     record = site.record
     assert record
     routes = APIRouter()
     registry = CollectorRegistry()
-    registry.register(SiteCollector(settings, site))
+    registry.register(SiteCollector(site))
     ProcessCollector(registry=registry)
 
     @routes.get("/healthz")
@@ -35,7 +34,7 @@ def monitoring(settings: Settings, site: Site) -> APIRouter:
         """503 when no camera is up or tracking is stuck, and otherwise 200."""
         cameras = {
             name: {"up": camera.up, "failure": camera.failure}
-            for name, camera in zip(settings.names, record.figures, strict=True)
+            for name, camera in zip(site.settings.names, record.figures, strict=True)
         }
         up = [camera.up for camera in record.figures]
         stuck = time.monotonic() - site.heartbeat > _STUCK_SECONDS

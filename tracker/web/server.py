@@ -10,7 +10,6 @@ from fastapi import FastAPI
 from pydantic import SecretStr
 
 from tracker.errors import InputError
-from tracker.settings import Settings
 from tracker.settings.services import Listen, is_loopback
 from tracker.site import Site
 from tracker.sources.address import expand
@@ -44,10 +43,10 @@ class Server:
         self.url = f"http://{host}:{self._socket.getsockname()[1]}"
 
     @contextmanager
-    def serving(self, settings: Settings, site: Site) -> Iterator[None]:
+    def serving(self, site: Site) -> Iterator[None]:
         # FastAPI's own documentation pages load scripts from other hosts.
         app = FastAPI(title="Multi-camera tracker", docs_url=None, redoc_url=None)
-        app.include_router(monitoring(settings, site))
+        app.include_router(monitoring(site))
         config = uvicorn.Config(
             Guard(app, self._token),
             log_config=None,

@@ -1,0 +1,1 @@
+"""Commands that measure the product. Run them from the repository, with python -m."""

@@ -1,0 +1,135 @@
+"""A simulated site: camera updates for visitors whose true identities are known.
+
+Appearance is drawn, not measured: vectors share a common part and a camera's cast, and strangers
+are about as alike as they are to a real embedder.
+"""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tracker.boxes import Floats
+from tracker.inference.embedder import normalised
+from tracker.inference.metadata import EmbedderFacts
+from tracker.settings import MAX_CAMERAS
+from tracker.tracking.updates import FRAME, SIGHTING, CameraUpdate, View
+
+WIDTH = 256
+SIZE = (640, 480)
+EMBEDDER = EmbedderFacts("simulated", stranger_cosine=0.4)
+_TRAITS = 48  # the directions in which people differ
+_COMMON, _CAST, _POSE, _NOISE = 1.0, 0.4, 0.35, 0.6
+_TRACKLET_SECONDS = 6.0
+_VIEW_SECONDS = 0.5
+_FOLLOWS_LOG_ODDS = 6.0
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Stay:
+    """One visitor's time in one camera's view."""
+
+    start: float
+    end: float
+    camera: int
+    visitor: int
+
+
+@dataclass(slots=True)
+class _Walk:
+    stay: Stay
+    appearance: Floats
+    top: float
+    tracklet: int = 0
+    cut: float = -np.inf
+    viewed: float = -np.inf
+
+
+class Simulation:
+    """If `noting`, `stays` maps each tracklet so far to its stay."""
+
+    def __init__(self, cameras: int, rate: float = 6.0, fps: int = 0, noting: bool = True) -> None:
+        self._random = np.random.default_rng(0)
+        self._cameras, self._rate, self._frames_a_look = cameras, rate, max(round(fps / rate), 1)
+        self._basis = np.linalg.qr(self._random.normal(size=(WIDTH, _TRAITS)))[0].T
+        common, *casts = normalised(self._random.normal(size=(cameras + 1, WIDTH)))
+        self._grounds = [_COMMON * common + _CAST * cast for cast in casts]
+        self._tracklets = 0
+        self._noting = noting
+        self.stays: dict[int, Stay] = {}
+
+    def updates(
+        self, stays: Iterable[Stay], until: float, since: float = 0
+    ) -> Iterator[CameraUpdate]:
+        """For stays in order of their starts."""
+        coming, walks = iter(stays), [list[_Walk]() for _ in range(self._cameras)]
+        following = next(coming, None)
+        for look in range(round(since * self._rate), round(until * self._rate)):
+            seconds = look / self._rate
+            while following and following.start <= seconds:
+                walks[following.camera].append(self._walk(following))
+                following = next(coming, None)
+            for camera, present in enumerate(walks):
+                yield self._look(camera, look, present)
+
+    def _walk(self, stay: Stay) -> _Walk:
+        own = normalised(np.random.default_rng([1, stay.visitor]).normal(size=_TRAITS))
+        traits = own + _POSE * normalised(self._random.normal(size=_TRAITS))
+        appearance = self._grounds[stay.camera] + traits @ self._basis
+        return _Walk(stay, appearance, self._random.uniform(0, SIZE[1] - 120))
+
+    def _look(self, camera: int, look: int, walks: list[_Walk]) -> CameraUpdate:
+        seconds = look / self._rate
+        ended = [walk.tracklet for walk in walks if walk.stay.end < seconds and walk.tracklet]
+        walks[:] = [walk for walk in walks if walk.stay.end >= seconds]
+        follows, views, seen = [], [], []
+        for walk in walks:
+            if seconds - walk.cut >= _TRACKLET_SECONDS:
+                self._tracklets += 1
+                old, walk.tracklet = walk.tracklet, camera + MAX_CAMERAS * self._tracklets
+                walk.cut = seconds
+                if old:
+                    ended.append(old)
+                    follows.append((walk.tracklet, old, _FOLLOWS_LOG_ODDS))
+                if self._noting:
+                    self.stays[walk.tracklet] = walk.stay
+        for walk in sorted(walks, key=lambda each: each.tracklet):
+            left = (seconds - walk.stay.start) / (walk.stay.end - walk.stay.start) * (SIZE[0] - 50)
+            seen.append(
+                (walk.tracklet, 0, seconds, (left, walk.top, left + 50, walk.top + 120), 0.9, 0)
+            )
+            if seconds - walk.viewed >= _VIEW_SECONDS - 1e-6:
+                walk.viewed = seconds
+                noise = self._random.normal(0, _NOISE / WIDTH**0.5, WIDTH)
+                vector = normalised(walk.appearance + noise).astype(np.float16).astype(np.float32)
+                views.append(View(walk.tracklet, vector, 0.9, None))
+        count = self._frames_a_look
+        frames = [
+            (look * count + 1 - back, seconds - back / count / self._rate, SIZE)
+            for back in range(count - 1 if look else 0, -1, -1)
+        ]
+        return CameraUpdate(
+            camera,
+            seconds,
+            SIZE,
+            np.array(frames, FRAME),
+            True,
+            np.array(seen, SIGHTING),
+            tuple(follows),
+            tuple(views),
+            tuple(sorted(ended)),
+        )
+
+
+def passers_by(
+    count: int, seconds: float, cameras: int, also: Iterable[Stay] = ()
+) -> Iterator[Stay]:
+    """Visitors 1 to `count`, evenly spread, each in view for 4 to 8 s; merged with `also`."""
+    random = np.random.default_rng(2)
+    stays = (
+        Stay(start, start + random.uniform(4, 8), visitor % cameras, visitor)
+        for visitor in range(1, count + 1)
+        for start in [(visitor - 1) * seconds / count]
+    )
+    return heapq.merge(stays, sorted(also))
