@@ -4,12 +4,21 @@ Scenes rarely come with identities, so two kinds are made here: pasted cut-outs,
 a scene that appears twice in one batch, framed and lit differently.
 """
 
+import math
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Self
 
 import cv2
 import numpy as np
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from reid_models.crops.augment import Share
 from reid_models.method import Batch
@@ -32,6 +41,7 @@ MAX_STRETCH = 1.2
 VISIBLE_TO_DETECT, VISIBLE_TO_RECOGNISE = 0.3, 0.7
 SIDES_TO_DETECT, SIDES_TO_RECOGNISE = (4, 10), (12, 32)
 MOST_PASTED = 3
+CLOSE_UP_SCALE = 1.5
 
 
 class MosaicSettings(Section):
@@ -49,6 +59,10 @@ class MosaicSettings(Section):
     """The share of tiles that show an earlier tile's scene again."""
     pasted: Share = 0.25
     """The share of tiles that get cut-outs, if the data has any."""
+    close_up_every: NonNegativeInt = 4
+    """One batch in this many has fewer and larger pictures, of nearer objects. 0 for none."""
+    close_ups_after: NonNegativeInt = 2
+    """Epochs. Small pictures hold more objects for their cost, so they come first."""
     held_back: float = Field(default=0.025, ge=0, le=0.5)
     """The share of scenes that are never drawn, and serve to calibrate the scores."""
     lighting: Lighting = Lighting()
@@ -60,6 +74,17 @@ class MosaicSettings(Section):
         if self.object_pixels[0] > self.object_pixels[1]:
             raise ValueError("object_pixels: give the smaller size first")
         return self
+
+    def closer(self) -> Self:
+        """For close-ups, with about as many pixels a batch."""
+        smallest, largest = self.object_pixels
+        changes = {
+            "side": round(self.side * CLOSE_UP_SCALE / 32) * 32,
+            "batch_size": max(round(self.batch_size / CLOSE_UP_SCALE**2), 1),
+            "object_pixels": (math.sqrt(smallest * largest), largest * CLOSE_UP_SCALE),
+            "split": self.split / 2,
+        }
+        return self.model_copy(update=changes)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,8 +122,9 @@ def scene_chances(data: TrainingScenes, settings: MosaicSettings) -> Floats:
 
 
 class Mosaics:
-    def __init__(self, data: TrainingScenes, settings: MosaicSettings) -> None:
+    def __init__(self, data: TrainingScenes, settings: MosaicSettings, epoch: int = 0) -> None:
         self.settings = settings
+        self._close_up_every = settings.close_up_every if epoch >= settings.close_ups_after else 0
         self._cutouts = data.cutouts
         self._identities = data.identities
         self._scenes = data.scenes
@@ -109,7 +135,11 @@ class Mosaics:
         return -(-len(self._scenes) // self.settings.batch_size)
 
     def load(self, index: int, rng: np.random.Generator) -> Batch:
-        return as_batch(self.draw(rng))
+        mosaics = self
+        if self._close_up_every and index % self._close_up_every == 0:
+            mosaics = copy(self)
+            mosaics.settings = self.settings.closer()
+        return as_batch(mosaics.draw(rng))
 
     def draw(self, rng: np.random.Generator) -> list[tuple[Image, Objects]]:
         """One batch. Identities past the data's own name two views of one object."""

@@ -49,7 +49,7 @@ class JointDetector(Method[RecipeT, TrainingScenes]):
             Stage(
                 "joint",
                 [update],
-                lambda number, rng: self.epoch(data, rng),
+                lambda number, rng: self.epoch(data, number, rng),
                 after_step=self.oim.remember,
             )
         ]
@@ -60,7 +60,7 @@ class JointDetector(Method[RecipeT, TrainingScenes]):
         """Refuse data that does not suit the recipe, before anything is written."""
 
     @abstractmethod
-    def epoch(self, data: TrainingScenes, rng: np.random.Generator) -> Epoch: ...
+    def epoch(self, data: TrainingScenes, number: int, rng: np.random.Generator) -> Epoch: ...
 
     @abstractmethod
     def losses(self, batch: Batch) -> Losses: ...

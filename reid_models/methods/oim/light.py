@@ -53,8 +53,8 @@ class LightOIM(JointDetector[LightRecipe]):
     def check_data(cls, recipe: LightRecipe, data: TrainingScenes) -> None:
         scene_chances(data, recipe.data)
 
-    def epoch(self, data: TrainingScenes, rng: np.random.Generator) -> Epoch:
-        mosaics = Mosaics(data, self.recipe.data)
+    def epoch(self, data: TrainingScenes, number: int, rng: np.random.Generator) -> Epoch:
+        mosaics = Mosaics(data, self.recipe.data, number)
         return Epoch(len(mosaics), mosaics.load)
 
     def losses(self, batch: Batch) -> Losses:

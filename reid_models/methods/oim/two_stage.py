@@ -58,7 +58,7 @@ class TwoStageOIM(JointDetector[TwoStageRecipe]):
         if missing := set(recipe.model.classes) - found:
             raise InputError(f"model.classes: --data has no box of a {min(missing)}")
 
-    def epoch(self, data: TrainingScenes, rng: np.random.Generator) -> Epoch:
+    def epoch(self, data: TrainingScenes, number: int, rng: np.random.Generator) -> Epoch:
         scenes = data.scenes
         frames = WholeFrames([scenes[i] for i in rng.permutation(len(scenes))], self.recipe.data)
         return Epoch(len(frames), frames.load)

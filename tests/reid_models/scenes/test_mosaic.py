@@ -115,3 +115,12 @@ def test_held_back_scenes_are_stills_and_are_never_drawn():
     data, settings = TrainingScenes([SceneSet("a", scenes)], [], 1), MosaicSettings(held_back=0.25)
     assert held_back(data, settings).tolist() == [4, 8]
     assert np.flatnonzero(scene_chances(data, settings) == 0).tolist() == [4, 8]
+
+
+@pytest.mark.parametrize(
+    ("epoch", "index", "shape"),
+    [(1, 4, (9, 3, 64, 64)), (2, 3, (9, 3, 64, 64)), (2, 4, (4, 3, 96, 96))],
+)
+def test_every_fourth_batch_of_later_epochs_is_fewer_and_larger_pictures(data, epoch, index, shape):
+    mosaics = Mosaics(data, MosaicSettings(side=64, batch_size=9), epoch)
+    assert mosaics.load(index, np.random.default_rng(0))["images"].shape == shape
