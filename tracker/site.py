@@ -10,7 +10,7 @@ import numpy as np
 
 from tracker.association.associator import Associator, Decisions
 from tracker.errors import InputError
-from tracker.events.event import Event
+from tracker.events.event import Event, Kind
 from tracker.events.presence import Presence
 from tracker.inference.metadata import EmbedderFacts, Label
 from tracker.outputs.publisher import Publisher
@@ -48,7 +48,7 @@ class Site:
         """When it last recorded anything."""
         self._names, self._now = settings.names, now
         self._recent = [RecentSightings(settings.tracking.rate) for _ in settings.cameras]
-        self._presence = Presence(settings)
+        self._presence = Presence(settings, self.associator.identities)
         lag = _LIVE_PUBLISH_LAG_SECONDS if now else PUBLISH_LAG_SECONDS
         self._publisher = Publisher(self._publish, lag)
         self._erased: set[int] = set()
@@ -108,11 +108,11 @@ class Site:
 
     def _happenings(self, update: CameraUpdate, decisions: Decisions) -> list[Event]:
         self._retire(decisions)
-        events = decisions.events + self._presence.take(update, self.associator.identities)
+        events = decisions.events + self._presence.take(update)
         if change := update.change:
             name = self._names[update.camera]
-            kind = "camera_down" if change.failure else "camera_up"
-            events.append(Event(kind, change.seconds, camera=name, detail=change.failure))  # type: ignore[arg-type]
+            kind: Kind = "camera_down" if change.failure else "camera_up"
+            events.append(Event(kind, change.seconds, camera=name, detail=change.failure))
         return events
 
     def _retire(self, decisions: Decisions) -> None:
@@ -145,7 +145,9 @@ class Site:
 
     def _publish(self, camera: int, frames: np.ndarray) -> None:
         assert self.record
-        self.record.publish(camera, frames, self.rows(camera, frames), self._recent[camera].size)
+        if self.record.has_audience:
+            rows = self.rows(camera, frames)
+            self.record.publish(camera, frames, rows, self._recent[camera].size)
         if self._now:
             self.record.figures[camera].add_lags(self._now() - frames["seconds"])
 

@@ -19,6 +19,9 @@ from tracker.tracking.updates import View
 # Weights are in views of full quality.
 _PRIOR_WEIGHT = 15.0
 _MEMORY_WEIGHT = 5000.0
+_ALONE_SHARE = 0.3
+"""The usual `_personal_share` of a camera that has seen one person."""
+_SITE_PULL = 0.75
 _SAME = 0.8
 """The cosine between two thorough descriptions of one object."""
 _SPREAD = 0.2
@@ -56,7 +59,7 @@ class Appearance:
     def __init__(self, stranger_cosine: float) -> None:
         self._means: dict[int, _Mean] = defaultdict(lambda: _Mean(np.zeros(()), 0.0))
         self._strangers: dict[int, _Mean] = defaultdict(lambda: _Mean(np.array(stranger_cosine)))
-        self._centres: dict[int, Floats] = {}
+        self._site_mean = _Mean(np.zeros(()), 0.0)
         self._stranger_variance = _Mean(np.array(_USUAL_STRANGER_SPREAD**2))
         self._agreement = _Mean(np.array(_USUAL_AGREEMENT))
 
@@ -65,6 +68,7 @@ class Appearance:
         vectors = np.array([view.vector for view in views])
         weights = np.array([view.weight for view in views])
         self._means[camera].add(vectors, weights)
+        self._site_mean.add(vectors, weights)
         known = [piece for piece in seen if piece.looks]
         earlier = np.array([p.looks[camera].total / p.weight for p in known]).reshape(
             -1, vectors.shape[1]
@@ -74,7 +78,7 @@ class Appearance:
         trust = weights[:, None] * np.minimum([piece.weight for piece in known], 1)
         apart = (trust * ~same / max(len(known) - 1, 1)).ravel()
         self._strangers[camera].add((vectors @ earlier.T).ravel(), apart)
-        centre = self._centres[camera] = self._centre(camera)
+        centre = self._centre(camera)
         cosines = normalised(vectors - centre) @ normalised(earlier - centre).T
         self._stranger_variance.add(_fisher(cosines).ravel() ** 2, apart)
         self._agreement.add(cosines[same], trust[same])
@@ -82,7 +86,9 @@ class Appearance:
     def saved(self, names: Sequence[str]) -> dict[str, Any]:
         """What it has learnt, as plain data with the cameras by name."""
         return {
-            "site": [self._stranger_variance.saved(), self._agreement.saved()],
+            "site": [
+                each.saved() for each in (self._site_mean, self._stranger_variance, self._agreement)
+            ],
             "cameras": {
                 names[camera]: [mean.saved(), self._strangers[camera].saved()]
                 for camera, mean in self._means.items()
@@ -90,18 +96,19 @@ class Appearance:
         }
 
     def restore(self, saved: dict[str, Any], names: Sequence[str]) -> None:
-        self._stranger_variance, self._agreement = map(_Mean.restored, saved["site"])
+        self._site_mean, self._stranger_variance, self._agreement = map(
+            _Mean.restored, saved["site"]
+        )
         for camera, name in enumerate(names):
             if means := saved["cameras"].get(name):
                 self._means[camera], self._strangers[camera] = map(_Mean.restored, means)
-                self._centres[camera] = self._centre(camera)
 
     def recall(self, piece: Piece) -> None:
         """Learn a camera's mean from a stored tracklet, if a kill came before any was saved."""
         for camera, look in piece.looks.items():
-            if camera not in self._centres:
-                self._means[camera].add(look.total[None] / look.weight, np.array([look.weight]))
-                self._centres[camera] = self._centre(camera)
+            if camera not in self._means:
+                for mean in (self._means[camera], self._site_mean):
+                    mean.add(look.total[None] / look.weight, np.array([look.weight]))
 
     def describe(self, groups: Sequence[Group]) -> tuple[Floats, Floats]:
         """Each group's weighted sum of vectors less their cameras' centres, and its weight."""
@@ -112,14 +119,14 @@ class Appearance:
             for camera, look in piece.looks.items()
         ]
         if not looks:
-            width = len(next(iter(self._centres.values()), [0]))
+            width = self._site_mean.value.size
             return np.zeros((len(groups), width), np.float32), np.zeros(len(groups))
         rows, cameras, weights = np.array([(r, c, look.weight) for r, c, look in looks]).T
         cameras, columns = np.unique(cameras.astype(int), return_inverse=True)
         members = np.zeros((len(groups), len(looks) + len(cameras)), np.float32)
         members[rows.astype(int), np.arange(len(looks))] = 1
         np.subtract.at(members, (rows.astype(int), len(looks) + columns), weights.astype("f4"))
-        terms = [look.total for *_, look in looks] + [self._centres[c] for c in cameras.tolist()]
+        terms = [look.total for *_, look in looks] + [self._centre(c) for c in cameras.tolist()]
         return members @ np.array(terms), -members[:, len(looks) :].sum(axis=1, dtype=float)
 
     def log_odds(self, cosines: Floats, first: Floats, second: Floats) -> Floats:
@@ -143,9 +150,17 @@ class Appearance:
         That is nearly all of it after a crowd, but little while the mean is one person, who would
         otherwise be subtracted from themselves.
         """
-        mean = self._means[camera].value
-        common = max(float(self._strangers[camera].value), 0) / max(float(mean @ mean), 1e-9)
-        return (mean * (1 - np.sqrt(max(1 - common, 0)))).astype(np.float32)
+        mean, strangers = self._means[camera].value, max(float(self._strangers[camera].value), 0)
+        # Until then it leans on the site's mean, or two lone strangers would keep all that any
+        # two vectors have in common.
+        lean = _SITE_PULL * min(_personal_share(mean, strangers) / _ALONE_SHARE, 1)
+        mean = mean + lean * (self._site_mean.value - mean)
+        return (mean * (1 - _personal_share(mean, strangers) ** 0.5)).astype(np.float32)
+
+
+def _personal_share(mean: Floats, strangers: float) -> float:
+    """How much of a mean's square is more than different objects have in common."""
+    return max(1 - strangers / max(float(mean @ mean), 1e-9), 0)
 
 
 def _fisher(cosines: Floats) -> Floats:

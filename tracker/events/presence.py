@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tracker.events.event import Event
 from tracker.inference.metadata import LABELS, Label
@@ -11,6 +11,8 @@ from tracker.tracking.updates import CameraUpdate
 
 LEFT_SECONDS = 5.0
 """Longer than someone is usually hidden behind another."""
+_SETTLE_SECONDS = 1.0
+"""A first match rests on a crop or two, so an arrival is told once it has been solved again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +24,12 @@ class LastSeen:
 
 
 class Presence:
-    def __init__(self, settings: Settings) -> None:
+    """`identities` is the associator's own mapping from tracklets to their present IDs."""
+
+    def __init__(self, settings: Settings, identities: Mapping[int, int | None]) -> None:
+        self._identities = identities
+        self._arriving: dict[int, tuple[float, LastSeen]] = {}
+        """By tracklet and oldest first: when it got an ID, and its last sighting."""
         self._names = settings.names
         self._remember = settings.remembered_seconds
         self._most = settings.association.max_identities * len(settings.classes)
@@ -34,22 +41,31 @@ class Presence:
         self._latest.update((seen.identity, seen) for seen in latest)
         self._in_view.update(((seen.identity, seen.camera), seen) for seen in in_view)
 
-    def take(self, update: CameraUpdate, identities: Mapping[int, int | None]) -> list[Event]:
+    def take(self, update: CameraUpdate) -> list[Event]:
         events = self.expire(update.seconds)
         camera = self._names[update.camera]
         for tracklet, label in update.sightings[["tracklet", "label"]].tolist():
-            if (identity := identities.get(tracklet)) is None:
-                continue
-            now = LastSeen(identity, LABELS[label], camera, update.seconds)
-            before = self._latest.pop(identity, None)
-            if not self._in_view.pop((identity, camera), None):
-                events.append(_entry(now, before))
-            self._latest[identity] = self._in_view[identity, camera] = now
+            if identity := self._identities.get(tracklet):
+                now = LastSeen(identity, LABELS[label], camera, update.seconds)
+                if (identity, camera) in self._in_view:
+                    self._see(now)
+                else:
+                    since, _ = self._arriving.get(tracklet, (update.seconds, now))
+                    self._arriving[tracklet] = since, now
         return events
 
     def expire(self, seconds: float) -> list[Event]:
-        """`left` for those unseen for long enough by this time. Its time is their last sighting."""
+        """The arrivals that have settled by this time, and `left` for those long unseen."""
         events = []
+        for tracklet, (since, seen) in list(self._arriving.items()):
+            if since > seconds - _SETTLE_SECONDS:
+                break
+            del self._arriving[tracklet]
+            identity = self._identities.get(tracklet)
+            if identity and (identity, seen.camera) not in self._in_view:
+                seen = replace(seen, identity=identity)
+                events.append(_entry(seen, since, self._latest.get(identity)))
+                self._see(seen)
         while self._in_view and _oldest(self._in_view) < seconds - LEFT_SECONDS:
             _, seen = self._in_view.popitem(last=False)
             events.append(
@@ -67,12 +83,18 @@ class Presence:
         for key in [key for key in self._in_view if key[0] == identity]:
             del self._in_view[key]
 
+    def _see(self, now: LastSeen) -> None:
+        self._latest[now.identity] = self._in_view[now.identity, now.camera] = now
+        self._latest.move_to_end(now.identity)
+        self._in_view.move_to_end((now.identity, now.camera))
+
 
 def _oldest(sightings: Mapping[int, LastSeen] | Mapping[tuple[int, str], LastSeen]) -> float:
     return next(iter(sightings.values())).seconds
 
 
-def _entry(now: LastSeen, before: LastSeen | None) -> Event:
-    origin = before.camera if before and before.camera != now.camera else None
-    kind = "handed_off" if origin else "appeared"
-    return Event(kind, now.seconds, now.label, now.identity, camera=now.camera, from_camera=origin)  # type: ignore[arg-type]
+def _entry(seen: LastSeen, seconds: float, before: LastSeen | None) -> Event:
+    event = Event("appeared", seconds, seen.label, seen.identity, camera=seen.camera)
+    if before and before.camera != seen.camera:
+        return replace(event, kind="handed_off", from_camera=before.camera)
+    return event

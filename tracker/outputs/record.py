@@ -38,6 +38,10 @@ class Record:
     ) -> None:
         self.folder = folder
         self.mqtt: MqttFeed | None = None
+        self.has_audience = bool(
+            settings.mot is not False or settings.serve or settings.events.positions
+        )
+        """Whether anything takes the live result."""
         self._settings = settings
         with ExitStack() as stack:
             self.store = StoreWriter(folder.store, settings, embedders, origin, live)

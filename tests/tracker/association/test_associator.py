@@ -37,6 +37,11 @@ def test_one_person_alone_in_two_views_gets_one_id():
     assert len(set.union(*found.values())) == 1
 
 
+def test_two_people_who_are_each_alone_in_a_view_get_two_ids():
+    found, _, _ = associate([Stay(0, 20, 0, 1), Stay(0, 20, 1, 2)], 25)
+    assert len(set.union(*found.values())) == 2
+
+
 def test_strangers_stay_apart_where_nobody_returns():
     found, _, _ = associate(passers_by(150, 200, 2), 210, rate=3)
     counts = Counter(identity for ids in found.values() for identity in ids)
