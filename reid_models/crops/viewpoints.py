@@ -68,7 +68,8 @@ def _read_text(path: Path) -> dict[tuple[str, ...], int]:
         elif len(names) == len(views) == 1:
             if labels.setdefault(names[0].parts[bool(names[0].anchor) :], views[0]) != views[0]:
                 raise InputError(f"{path}: line {number}: {names[0].name} has two viewpoints")
-        elif labels or names or views:  # Anything else above the first label is a heading.
+        # Anything else above the first label is a heading.
+        elif labels or views or any(suffix in " ".join(words) for suffix in IMAGE_SUFFIXES):
             raise InputError(
                 f"{path}: line {number}: expected a picture's name and one of "
                 + ", ".join(VIEWPOINTS)

@@ -59,3 +59,9 @@ def test_a_wrong_label_is_named(tmp_path, text, message):
     (tmp_path / "viewpoints.txt").write_text(text)
     with pytest.raises(InputError, match=message):
         labelled(tmp_path, "1.jpg")
+
+
+def test_a_damaged_first_line_is_not_taken_for_a_heading(tmp_path):
+    (tmp_path / "viewpoints.csv").write_text("a/1.jpg,&nbsp;front!\na/2.jpg,rear\n")
+    with pytest.raises(InputError, match="line 1: expected a picture's name"):
+        with_viewpoints([], tmp_path)
