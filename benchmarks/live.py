@@ -6,7 +6,6 @@ return     from a camera's return to its first result
 kills      what SIGKILL at random moments loses
 """
 
-import argparse
 import json
 import random
 import shutil
@@ -22,11 +21,13 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.scenes import parse_flags, write_site
 from benchmarks.servers import RtspServer
 from benchmarks.service import Service
 from tracker.evaluation.mot_text import read_mot
 from tracker.evaluation.runs import evaluate
 
+_CHECKS = ("lag", "accuracy", "return", "kills")
 _LEAD_SECONDS = 6  # of empty picture, in which the tracker connects
 
 
@@ -38,17 +39,15 @@ def streamable(video: Path, target: Path, lead_seconds: int = 0) -> Path:
     return target
 
 
-def write_site(server: RtspServer, folder: Path, names: Sequence[str]) -> Path:
-    cameras = [{"name": name, "source": server.url(name)} for name in names]
-    (folder / "cams.yaml").write_text(json.dumps({"cameras": cameras}))
-    return folder / "cams.yaml"
+def rtsp_site(server: RtspServer, folder: Path, names: Sequence[str]) -> Path:
+    return write_site(folder / "cams.yaml", [{"name": n, "source": server.url(n)} for n in names])
 
 
 def lag(
     server: RtspServer, video: Path, folder: Path, flags: list[str], cameras: int, seconds: float
 ) -> dict[str, Any]:
     names = [f"of{cameras}-{index}" for index in range(cameras)]
-    site, timed = write_site(server, folder, names), [*flags, "--duration", str(seconds)]
+    site, timed = rtsp_site(server, folder, names), [*flags, "--duration", str(seconds)]
     with server.publish(video, names), Service(site, folder / f"lag{cameras}", timed) as run:
         figures = list(run.finish(None)["cameras"].values())
     rates = [camera["looks"] / seconds for camera in figures]
@@ -65,7 +64,7 @@ def comeback(
 ) -> list[float]:
     """Seconds from the start of the publisher to the first frame tracked, after each outage."""
     waits = []
-    with Service(write_site(server, folder, ["back"]), folder / "return", flags) as run:
+    with Service(rtsp_site(server, folder, ["back"]), folder / "return", flags) as run:
         for count, outage in enumerate(outages, 1):
             run.wait_for("camera_down", count)
             time.sleep(outage)
@@ -79,7 +78,7 @@ def comeback(
 def kills(
     server: RtspServer, video: Path, folder: Path, flags: list[str], count: int
 ) -> dict[str, Any]:
-    site, chance = write_site(server, folder, ["one", "two"]), random.Random(0)
+    site, chance = rtsp_site(server, folder, ["one", "two"]), random.Random(0)
     sound = kept = 0
     missing = []
     with server.publish(video, ["one", "two"]):
@@ -108,7 +107,7 @@ def accuracy(server: RtspServer, scene: Path, folder: Path, flags: list[str]) ->
     with Service(scene / "cams.yaml", folder / "replay", flags) as run:
         frames = run.finish(None)["cameras"][videos[0].stem]["frames"]
     streams = [streamable(video, folder / video.name, _LEAD_SECONDS) for video in videos]
-    site = write_site(server, folder, [video.stem for video in videos])
+    site = rtsp_site(server, folder, [video.stem for video in videos])
     with Service(site, folder / "rtsp", [*flags, "--set", "mot=true"]) as run, ExitStack() as stack:
         run.wait_for("camera_down", len(videos))
         for player in [stack.enter_context(server.publish(s, [s.stem], False)) for s in streams]:
@@ -128,21 +127,15 @@ def accuracy(server: RtspServer, scene: Path, folder: Path, flags: list[str]) ->
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__,
-        epilog="Other flags go to tracker.run.",
-        formatter_class=argparse.RawTextHelpFormatter,
-    )
-    parser.add_argument("check", choices=("lag", "accuracy", "return", "kills"))
-    parser.add_argument("--scene", type=Path, required=True, help="two videos, with truth/")
-    given, flags = parser.parse_known_args()
+    given, flags = parse_flags(__doc__, check={"choices": _CHECKS, "required": True})
+    scene = given.scenes / "terrace"
     if not (shutil.which("mediamtx") and shutil.which("ffmpeg")):
         sys.exit("this needs mediamtx and ffmpeg on the PATH")
     with TemporaryDirectory() as name, RtspServer(folder := Path(name)) as server:
         if given.check == "accuracy":
-            print(json.dumps(accuracy(server, given.scene, folder, flags)))
+            print(json.dumps(accuracy(server, scene, folder, flags)))
             return
-        whole = streamable(min(given.scene.glob("*.mp4")), folder / "whole.mp4")
+        whole = streamable(min(scene.glob("*.mp4")), folder / "whole.mp4")
         video = folder / "busy.mp4"  # the second minute
         subprocess.run(
             ["ffmpeg", "-v", "error", "-ss", "60", "-i", whole, "-c", "copy", video], check=True

@@ -130,7 +130,7 @@ def test_cameras_fail_and_return_unnoticed_by_others_and_no_password_escapes(
 
 
 def test_a_restart_keeps_the_id_and_a_second_writer_is_refused(server, clips, flags, tmp_path):
-    site, folder = live.write_site(server, tmp_path, ["gate"]), tmp_path / "run"
+    site, folder = live.rtsp_site(server, tmp_path, ["gate"]), tmp_path / "run"
     with server.publish(clips[0], ["gate"]):
         with Service(site, folder, flags) as run:
             before = run.wait_for("appeared")
@@ -162,7 +162,7 @@ def test_overload_lowers_every_cameras_rate_alike_and_builds_no_backlog(
     monkeypatch.setattr("tracker.feeds.merge.core_count", lambda: 1)
     monkeypatch.setattr(Detector, "detect", lambda *given: (time.sleep(0.15), detect(*given))[1])
     names = list("abcd")
-    site = live.write_site(server, tmp_path, names)
+    site = live.rtsp_site(server, tmp_path, names)
     with server.publish(clips[0], names):
         time.sleep(1)
         chosen = [f"models.{key}={path}" for key, path in models.items()]
