@@ -1,18 +1,16 @@
 """Erase one identity from a run's store for good, whether or not the run is going on."""
 
-from pathlib import Path
-
 from tracker.errors import Parser, run_command
-from tracker.outputs.folder import RunFolder
+from tracker.flags import add_run
 from tracker.store.erasure import erase_identity
 
 
 def main() -> None:
     flags = Parser("python -m tracker.erase", __doc__)
-    flags.add_argument("--run", type=Path, required=True, metavar="DIR", help="the run's folder")
+    add_run(flags)
     flags.add_argument("--id", type=int, required=True, dest="number", help="a global ID")
     given = flags.parse_args()
-    folder = RunFolder(given.run)
+    folder = given.run
     identity, tracklets = erase_identity(folder, given.number)
     print(f"Erased identity {identity} from {folder.store}: {tracklets} tracklets")
     print("It may remain in these, which were left as they are:")

@@ -1,6 +1,5 @@
 """Feeds a run's stored camera updates to a new associator, with no decoding and no inference."""
 
-import json
 import time
 from collections.abc import Sequence
 from contextlib import closing
@@ -19,7 +18,7 @@ from tracker.store.updates import has_views, stored_updates
 from tracker.yaml_file import apply_overrides, read_yaml, validate
 
 _SITE_KEYS = ("links", "remember", "association", "mot")
-_CAMERA_KEYS = ("homography", "ground")
+_CAMERA_KEYS = ("homography", "ground", "frame_size", "points", "zones", "lines")
 _NOT_REPEATED = ("events", "serve", "video", "mot", "keep_views")
 
 
@@ -34,9 +33,9 @@ def associate_again(
     started = time.monotonic()
     if output and output.resolve() == run.resolve():
         raise InputError(f"{output}: is the run to read; choose another output")
-    with closing(StoreReader(RunFolder(run).store)) as store:
-        store.db.execute("BEGIN")  # one view of a run that may be going on
-        settings = _settings(json.loads(store.facts["settings"]), sources, overrides)
+    with closing(StoreReader(RunFolder(run).store, steady=True)) as store:
+        saved = store.settings.model_dump(mode="json", by_alias=True)
+        settings = _settings(saved, sources, overrides)
         embedders = _embedders(store, run)
         with claim_folder(output, overwrite) as folder:
             record = Record(folder, settings, embedders, store.origin)
@@ -61,7 +60,7 @@ def _settings(saved: dict[str, Any], sources: Path | None, overrides: Sequence[s
         values |= {key: given[key] for key in _SITE_KEYS}
         for index, camera in enumerate(values["cameras"]):
             camera |= {key: cameras[camera["name"]][key] for key in _CAMERA_KEYS}
-            for key in ("start", "clock_offset", "fps"):
+            for key in ("start", "clock_offset", "fps", "ignore"):
                 if camera[key] != cameras[camera["name"]][key]:
                     raise InputError(
                         f"{sources}: cameras[{index}].{key}: a change needs a full run"
@@ -74,7 +73,7 @@ def _settings(saved: dict[str, Any], sources: Path | None, overrides: Sequence[s
         ):
             raise InputError(
                 f"--set {key}: only {', '.join(_SITE_KEYS)} and a camera's "
-                f"{' and '.join(_CAMERA_KEYS)} can change without a full run"
+                f"{', '.join(_CAMERA_KEYS)} can change without a full run"
             )
     apply_overrides(values, overrides)
     return validate(Settings, values, "--set")

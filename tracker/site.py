@@ -9,6 +9,8 @@ from itertools import islice
 import numpy as np
 
 from tracker.association.associator import Associator, Decisions
+from tracker.association.corrections import keep_apart
+from tracker.counting.counter import Counter
 from tracker.errors import InputError
 from tracker.events.event import Event, Kind
 from tracker.events.presence import Presence
@@ -46,9 +48,10 @@ class Site:
         self.associator = Associator(settings, embedders)
         self.heartbeat = time.monotonic()
         """When it last recorded anything."""
-        self._names, self._now = settings.names, now
+        self._names, self._now, self._embedders = settings.names, now, embedders
         self._recent = [RecentSightings(settings.tracking.rate) for _ in settings.cameras]
         self._presence = Presence(settings, self.associator.identities)
+        self._counter = Counter(settings, self.associator.identities)
         lag = _LIVE_PUBLISH_LAG_SECONDS if now else PUBLISH_LAG_SECONDS
         self._publisher = Publisher(self._publish, lag)
         self._erased: set[int] = set()
@@ -56,7 +59,7 @@ class Site:
         self._committed = self._calibrated = self._asked = -math.inf
         if record and record.store.seconds > -math.inf:
             with closing(StoreReader(record.folder.store)) as store:
-                self._restore(store, embedders, record.store.seconds, settings.remembered_seconds)
+                self._restore(record, store)
 
     def take(self, update: CameraUpdate) -> list[Event]:
         """Returns the merges and splits that it leads to."""
@@ -81,7 +84,7 @@ class Site:
         now = self._now()
         self._publisher.advance(now)
         self.record.store.advance(now)
-        self._record(Decisions(now), self._presence.expire(now))
+        self._record(Decisions(now), self._presence.expire(now) + self._counted(now))
 
     def attend(self) -> None:
         """Now and then, see to a request from another process."""
@@ -90,7 +93,13 @@ class Site:
         if self.heartbeat - self._asked >= _REQUEST_SECONDS and not self.record.store.rewriting:
             self._asked = self.heartbeat
             for request, answer in islice(requests.waiting(self.record.folder), 1):
-                self._erase(self.record, request["erase"], answer)
+                try:
+                    if "erase" in request:
+                        self._erase(self.record, request["erase"], answer)
+                    else:
+                        self._correct(self.record, request, answer)
+                except InputError as error:
+                    answer({"refused": str(error)})
 
     def rows(self, camera: int, frames: np.ndarray, unconfirmed: bool = False) -> np.ndarray:
         """`ROW` records for a camera's newest frames, with the IDs as they stand."""
@@ -100,25 +109,38 @@ class Site:
         decisions = self.associator.finish()
         if self.record:
             with closing(self.record):
-                self._retire(decisions)
-                self.record.decide(decisions, decisions.events + self._presence.expire(math.inf))
+                self._retire_merged(decisions.events)
+                last = self._presence.expire(math.inf) + self._counted(math.inf)
+                self.record.decide(decisions, decisions.events + last)
                 self._save_calibration(self.record)
                 self._publisher.advance(math.inf)
         return decisions.events
 
     def _happenings(self, update: CameraUpdate, decisions: Decisions) -> list[Event]:
-        self._retire(decisions)
-        events = decisions.events + self._presence.take(update)
+        self._retire_merged(decisions.events)
+        self._counter.take(update)
+        events = decisions.events + self._presence.take(update) + self._counted(update.seconds)
         if change := update.change:
             name = self._names[update.camera]
             kind: Kind = "camera_down" if change.failure else "camera_up"
             events.append(Event(kind, change.seconds, camera=name, detail=change.failure))
         return events
 
-    def _retire(self, decisions: Decisions) -> None:
-        for event in decisions.events:
+    def _counted(self, seconds: float) -> list[Event]:
+        if not (self._counter and self.record):
+            return []
+        events, passages = self._counter.collect(seconds)
+        self.record.store.count(passages)
+        return events
+
+    def _retire_merged(self, events: Iterable[Event]) -> None:
+        for event in events:
             if event.kind == "merged" and event.global_id:
-                self._presence.forget(event.global_id)
+                self._retire(event.global_id, event.other_id)
+
+    def _retire(self, identity: int, successor: int | None) -> None:
+        self._presence.forget(identity)
+        self._counter.rename(identity, successor)
 
     def _record(self, decisions: Decisions, events: Iterable[Event]) -> None:
         """Commit once a second, and sooner for a live run's events."""
@@ -151,31 +173,36 @@ class Site:
         if self._now:
             self.record.figures[camera].add_lags(self._now() - frames["seconds"])
 
-    def _erase(
-        self, record: Record, number: int, answer: Callable[[requests.Message], None]
-    ) -> None:
-        try:
-            erased, rewrite = record.store.erase(number)
-        except InputError as error:
-            answer({"refused": str(error)})
-            return
+    def _erase(self, record: Record, number: int, answer: requests.Answer) -> None:
+        erased, rewrite = record.store.erase(number)
         self._erased |= self.associator.forget(erased.global_id)
-        self._presence.forget(erased.global_id)
+        self._retire(erased.global_id, None)
         answer_when_rewritten(erased, rewrite, answer)
 
-    def _restore(
-        self,
-        store: StoreReader,
-        embedders: Mapping[Label, EmbedderFacts],
-        seconds: float,
-        remember: float,
-    ) -> None:
+    def _correct(self, record: Record, request: requests.Message, answer: requests.Answer) -> None:
+        event = record.store.correct(request, self.associator.last_number)
+        assert event.label and event.global_id and event.other_id
+        embedder, both = self._embedders.get(event.label), (event.global_id, event.other_id)
+        with closing(StoreReader(record.folder.store)) as store:
+            stored = past.tracklets(store, event.label, embedder, self._names, -math.inf, both)
+            self.associator.correct(event, stored)
+        self._retire_merged([event])
+        record.commit()
+        answer({"global_id": event.other_id})
+
+    def _restore(self, record: Record, store: StoreReader) -> None:
         self.associator.last_number = int(store.facts.get("last_identity", 0))
         # Twice as far back, so that someone last seen long ago still has some tracklets.
-        since = seconds - 2 * remember
-        for label, embedder in embedders.items():
+        since = record.store.seconds - 2 * self.settings.remembered_seconds
+        for label, embedder in self._embedders.items():
+            population = self.associator.populations[label]
             pieces = past.tracklets(store, label, embedder, self._names, since)
-            calibration = past.calibration(store, label, embedder)
-            self.associator.populations[label].restore(calibration, pieces)
+            population.restore(past.calibration(store, label, embedder), pieces)
+            for pair in past.kept_apart(store, label):
+                keep_apart(population, *pair)
         sightings = past.last_seen(store, since)
         self._presence.restore(sightings, past.still_in_view(store, sightings))
+        self._counter.number_after(int(store.facts.get("last_passage", 0)))
+        exits, stays = past.cut_stays(store)
+        record.decide(Decisions(record.store.seconds), exits)
+        record.store.count(stays)

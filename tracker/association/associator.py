@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from tracker.association import corrections
+from tracker.association.pieces import Piece
 from tracker.association.population import Population
 from tracker.events.event import Event
 from tracker.inference.metadata import EmbedderFacts, Label
@@ -67,6 +69,21 @@ class Associator:
         for piece in pieces:
             self.identities.pop(piece.tracklet or 0, None)
         return {piece.tracklet for piece in pieces if piece.open and piece.tracklet}
+
+    def correct(self, event: Event, stored: Iterable[Piece]) -> None:
+        """Follow an operator's merge or split, which the store has already.
+
+        `stored` are the tracklets of the identities that it concerns.
+        """
+        assert event.global_id and event.other_id
+        self.last_number = max(self.last_number, event.other_id)
+        if event.label in self.populations:
+            population = self.populations[event.label]
+            if event.kind == "merged":
+                corrections.merge(population, event.global_id, event.other_id)
+            else:
+                corrections.split(population, event.global_id, event.other_id, stored)
+            self._decisions([])
 
     def _fresh(self) -> int:
         self.last_number += 1

@@ -86,12 +86,12 @@ class Ground:
 
     def observe(self, camera: int, pieces: list[Piece], sightings: np.ndarray, size: Size) -> None:
         setup = self._cameras[camera]
-        if setup.homography is None:
+        if not setup.calibrated:
             return
         seconds, movers = float(sightings["seconds"][0]), self._movers[setup.ground]
         for stale in [p for p, m in movers.items() if seconds - m.seconds > _HANDOVER_SECONDS]:
             del movers[stale]
-        points, covariances, valid = foot_points(np.array(setup.homography), sightings, size)
+        points, covariances, valid = foot_points(setup.homography_at(size), sightings, size)
         covariances += self._build.offset_metres**2 * np.eye(2)
         pieces = [piece for piece, ok in zip(pieces, valid, strict=True) if ok]
         points, covariances = points[valid], covariances[valid]

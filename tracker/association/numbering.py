@@ -13,16 +13,16 @@ _MIN_SPLIT_SECONDS = 1.0
 def number_groups(
     groups: Sequence[Group], confirmed: Callable[[Group], bool], fresh: Callable[[], int]
 ) -> list[int | None]:
-    """Each group's ID. An old ID goes with its summary, or else with most of its sightings."""
+    """Each group's ID. An old ID goes with its anchors, or else with most of its sightings."""
     claims: Counter[tuple[int, int]] = Counter()
     anchored = set()
     for row, group in enumerate(groups):
         for piece in group:
             if piece.identity is not None:
                 claims[row, piece.identity] += piece.sightings
-                if piece.tracklet is None:
+                if piece.anchored:
                     anchored.add((row, piece.identity))
-    deserving = [any(p.tracklet is None for p in group) or confirmed(group) for group in groups]
+    deserving = [any(p.anchored for p in group) or confirmed(group) for group in groups]
     numbers: list[int | None] = [None] * len(groups)
     used = set()
     for claim in sorted(claims, key=lambda c: (c not in anchored, -claims[c], c[1])):
@@ -47,7 +47,7 @@ def events_of(
             if piece.identity and number and piece.identity != number:
                 anchored, moved = flows.get((piece.identity, number), (False, 0.0))
                 flows[piece.identity, number] = (
-                    anchored or piece.tracklet is None,
+                    anchored or piece.anchored,
                     moved + piece.seconds_seen,
                 )
     surviving = set(numbers)

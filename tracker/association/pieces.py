@@ -75,6 +75,8 @@ class Piece:
     score_sum: float = 0.0
     convincing: bool = False
     """It moved or scored high, unlike a post that the detector takes for a person."""
+    pinned: bool = False
+    """An operator has said whose it is."""
     looks: dict[int, Look] = field(default_factory=dict)
     relations: dict["Piece", Relation] = field(default_factory=dict)
 
@@ -84,6 +86,11 @@ class Piece:
         seconds = visit.end - visit.start + USUAL_STEP_SECONDS
         sightings = round(seconds / USUAL_STEP_SECONDS)
         return cls(tracklet, identity, [visit], {visit.camera: seconds}, sightings=sightings)
+
+    @property
+    def anchored(self) -> bool:
+        """Whether it goes wherever its ID goes, and the ID with it."""
+        return self.tracklet is None or self.pinned
 
     @property
     def end(self) -> float:

@@ -74,7 +74,10 @@ class Population:
             return []
         self._prior = self._traffic(present, seconds)
         pieces = [piece for group in present for piece in group] + self._recalled(present, present)
-        groups = self._solve([[piece] for piece in pieces], loose=len(pieces))
+        seeds: dict[int | Piece | None, Group] = defaultdict(list)
+        for piece in pieces:
+            seeds[piece.identity if piece.anchored else piece].append(piece)
+        groups = self._solve(list(seeds.values()), loose=len(seeds))
         numbers = number_groups(groups, self._confirmed, self._fresh)
         events = events_of(groups, numbers, seconds, self._label)
         self._name(groups, numbers)
@@ -91,7 +94,7 @@ class Population:
             if piece.identity is None:
                 piece.detach()
             else:
-                self._summarise(piece.identity, piece)
+                self.summarise(piece.identity, piece)
         self.memory.forget(
             before=seconds - self._settings.remembered_seconds,
             most=self._settings.association.max_identities,
@@ -129,6 +132,11 @@ class Population:
             piece.detach()
         return pieces
 
+    def summarise(self, identity: int, piece: Piece) -> None:
+        summary = self.memory.take(identity) or Piece(None, identity)
+        summary.absorb(piece)
+        self.memory.put(summary, self.appearance.describe([[summary]])[0][0])
+
     def _observe(self, update: CameraUpdate, sightings: np.ndarray) -> list[Piece]:
         self._news = True
         seen = self.tracklets.extend(update.camera, sightings)
@@ -164,7 +172,7 @@ class Population:
                     piece.identity = number
                 elif piece.identity and number and piece.identity != number:
                     self.memory.take(piece.identity)
-                    self._summarise(number, piece)
+                    self.summarise(number, piece)
 
     def _present_groups(self) -> list[Group]:
         """The window's tracklets as they are grouped now, each identity with its summary."""
@@ -210,8 +218,3 @@ class Population:
                 or sum(piece.seconds_seen for piece in group) >= _CONFIRM_SECONDS
             )
         )
-
-    def _summarise(self, identity: int, piece: Piece) -> None:
-        summary = self.memory.take(identity) or Piece(None, identity)
-        summary.absorb(piece)
-        self.memory.put(summary, self.appearance.describe([[summary]])[0][0])

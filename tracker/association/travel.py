@@ -23,7 +23,7 @@ class Travel:
             here, there = number[link.origin], number[link.destination]
             self._limits[:, here, there] = self._limits[:, there, here] = link.seconds
         self._grounds = np.unique([c.ground for c in settings.cameras], return_inverse=True)[1]
-        self._calibrated = any(camera.homography for camera in settings.cameras)
+        self._calibrated = any(camera.calibrated for camera in settings.cameras)
         self._top_speed = BUILDS[label].top_speed
 
     def judge(self, groups: Sequence[Group]) -> tuple[np.ndarray, np.ndarray]:

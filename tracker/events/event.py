@@ -5,7 +5,20 @@ from typing import Literal
 
 from tracker.inference.metadata import Label
 
-Kind = Literal["appeared", "handed_off", "left", "merged", "split", "camera_down", "camera_up"]
+Kind = Literal[
+    "appeared",
+    "handed_off",
+    "left",
+    "merged",
+    "split",
+    "crossed",
+    "entered",
+    "exited",
+    "camera_down",
+    "camera_up",
+]
+BY_OPERATOR = "operator"
+"""The `detail` of a merge or split that is a correction."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,3 +36,5 @@ class Event:
     camera: str | None = None
     from_camera: str | None = None
     detail: str | None = None
+    place: str | None = None
+    """The name of a line or a zone."""

@@ -11,7 +11,7 @@ from tracker.tracking.updates import CameraUpdate
 
 LEFT_SECONDS = 5.0
 """Longer than someone is usually hidden behind another."""
-_SETTLE_SECONDS = 1.0
+SETTLE_SECONDS = 1.0
 """A first match rests on a crop or two, so an arrival is told once it has been solved again."""
 
 
@@ -58,7 +58,7 @@ class Presence:
         """The arrivals that have settled by this time, and `left` for those long unseen."""
         events = []
         for tracklet, (since, seen) in list(self._arriving.items()):
-            if since > seconds - _SETTLE_SECONDS:
+            if since > seconds - SETTLE_SECONDS:
                 break
             del self._arriving[tracklet]
             identity = self._identities.get(tracklet)

@@ -10,6 +10,7 @@ from tracker.boxes import sides
 from tracker.inference.metadata import LABELS
 from tracker.outputs.folder import RunFolder, Stage, file_stem
 from tracker.settings import Settings
+from tracker.store.reader import StoreReader
 
 _LINE = "%d,%d,%.2f,%.2f,%.2f,%.2f,%.3f,-1,-1,-1\n"
 _TAIL_BYTES = 16 << 20  # far more than a camera publishes between two commits
@@ -43,6 +44,13 @@ class MotWriter:
             )
             with self._paths[label, camera].open("ab") as file:
                 file.write((_LINE * len(table) % tuple(table.ravel().tolist())).encode())
+
+
+def write_final(folder: RunFolder, settings: Settings, store: StoreReader) -> None:
+    writer = MotWriter(folder, "final", settings)
+    for camera, name in enumerate(settings.names):
+        for rows in store.final_rows(name):
+            writer.write(camera, rows)
 
 
 def _cut_after(path: Path, frame: int) -> None:

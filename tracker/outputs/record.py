@@ -14,7 +14,7 @@ from tracker.events.log import EventLog
 from tracker.inference.metadata import EmbedderFacts, Label
 from tracker.outputs.figures import CameraFigures
 from tracker.outputs.folder import RunFolder
-from tracker.outputs.mot import MotWriter
+from tracker.outputs.mot import MotWriter, write_final
 from tracker.outputs.positions import Positions
 from tracker.settings import Settings
 from tracker.store.reader import StoreReader
@@ -75,7 +75,7 @@ class Record:
         """The live result for some `FRAME` records."""
         if self._mot:
             self._mot.write(camera, rows)
-        self.positions.show(camera, frames[-1], rows, size)
+        self.positions.show(camera, frames, rows, size)
 
     def commit(self) -> None:
         if self.mqtt:
@@ -91,10 +91,7 @@ class Record:
             self.store.wait_for_rewrite()
             self.commit()
             if self._mot:
-                writer = MotWriter(self.folder, "final", self._settings)
-                for camera, name in enumerate(self._settings.names):
-                    for rows in self._reader.final_rows(name):
-                        writer.write(camera, rows)
+                write_final(self.folder, self._settings, self._reader)
 
     def _stop_sending(self) -> None:
         assert self.mqtt

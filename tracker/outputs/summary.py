@@ -22,22 +22,25 @@ def write_summary(
     folder: RunFolder, settings: Settings, figures: Sequence[CameraFigures], **facts: object
 ) -> Summary:
     """`facts` are further top-level values."""
-    nobody = dict.fromkeys(settings.classes, 0)
     with closing(StoreReader(folder.store)) as store:
-        counts = store.count_identities()
         summary = {
             "frames": sum(camera.last_frame for camera in figures),
             **facts,
             "origin": store.time_of(0.0),
-            "identities": nobody | counts.get(None, {}),
+            "identities": {},
             "cameras": {
-                name: {"identities": nobody | counts.get(name, {}), **_describe(camera)}
+                name: {"identities": {}, **_describe(camera)}
                 for name, camera in zip(settings.names, figures, strict=True)
             },
             "settings": settings.model_dump(mode="json", by_alias=True),
         }
-    folder.summary.write_text(json.dumps(summary, indent=2) + "\n")
-    return summary
+        return _write_with_counts(folder, summary, store)
+
+
+def recount(folder: RunFolder, store: StoreReader) -> None:
+    """Bring the identities of a finished run's summary up to date."""
+    if folder.summary.exists():
+        _write_with_counts(folder, json.loads(folder.summary.read_text()), store)
 
 
 def closing_words(summary: Summary, folder: Path) -> str:
@@ -49,6 +52,14 @@ def closing_words(summary: Summary, folder: Path) -> str:
         f"Identities: {counts}\n"
         f"Written to {folder}"
     )
+
+
+def _write_with_counts(folder: RunFolder, summary: Summary, store: StoreReader) -> Summary:
+    nobody, counts = dict.fromkeys(summary["settings"]["classes"], 0), store.count_identities()
+    for name, part in [(None, summary), *summary["cameras"].items()]:
+        part["identities"] = nobody | counts.get(name, {})
+    folder.summary.write_text(json.dumps(summary, indent=2) + "\n")
+    return summary
 
 
 def _describe(camera: CameraFigures) -> dict[str, object]:

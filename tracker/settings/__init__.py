@@ -4,12 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, SecretStr, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    SecretStr,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from tracker.inference.metadata import LABELS, Device, Label
 from tracker.settings.camera import Camera
 from tracker.settings.fields import Fraction, Name, Seconds, Section, Zone, to_list
 from tracker.settings.services import Events, Listen
+from tracker.weights import BUILT_IN, NO_MODEL
 
 MAX_CAMERAS = 1000
 
@@ -45,6 +53,11 @@ class Models(Section):
     vehicle: Path = Path("vehicle")
     detector_classes: tuple[str, ...] = ()
     """The detector's classes in order, if they are not COCO's and the file does not name them."""
+
+    @field_serializer("detector", "person", "vehicle")
+    def _findable(self, path: Path) -> str:
+        """A later search loads them again, from any working folder."""
+        return str(path if str(path) in (*BUILT_IN, NO_MODEL) else path.absolute())
 
 
 class Tracking(Section):

@@ -3,11 +3,12 @@
 import re
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, field_serializer, field_validator
+from pydantic import BeforeValidator, Field, field_serializer, field_validator, model_validator
 
+from tracker.boxes import Floats, Size
 from tracker.inference.metadata import Label
 from tracker.outputs.folder import file_stem
 from tracker.settings.fields import (
@@ -16,23 +17,24 @@ from tracker.settings.fields import (
     Address,
     Name,
     Offset,
-    Section,
+    PrintableName,
     Zone,
     to_list,
     to_seconds,
 )
+from tracker.settings.places import Marks, homography_of
 from tracker.sources.address import redact
 from tracker.sources.name_pattern import NamePattern
 
 
-class Camera(Section):
-    name: Name
+class Camera(Marks):
+    name: PrintableName
     source: Annotated[tuple[Address, ...], BeforeValidator(to_list)] = Field((), repr=False)
     """One stream, device or folder of frames, or any number of recordings."""
     live: bool | None = None
     """Whether an HTTP source is a stream. By default its server's answer decides."""
     homography: list[list[float]] | None = None
-    """From pixels of the first frame to ground metres."""
+    """To ground metres, from pixels of `frame_size` or else of the first frame."""
     ground: str = ""
     start: float | datetime | None = None
     time_from: Name | None = None
@@ -46,11 +48,24 @@ class Camera(Section):
     label: Label = Field("person", alias="class")
     """The class of those detections."""
 
+    @property
+    def calibrated(self) -> bool:
+        return bool(self.homography or self.points)
+
+    def homography_at(self, size: Size) -> Floats:
+        """For a calibrated camera: from the pixels of a frame of this size to ground metres."""
+        matrix = homography_of(self.points) if self.points else np.array(self.homography)
+        return matrix / (*self.scale_to(size), 1) if self.frame_size else matrix
+
+    @model_validator(mode="after")
+    def _one_calibration(self) -> Self:
+        if self.homography and self.points:
+            raise ValueError("points: take the place of homography; keep one of the two")
+        return self
+
     @field_validator("name")
     @classmethod
-    def _printable(cls, name: str) -> str:
-        if re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", name):
-            raise ValueError("should not hold control characters")
+    def _fits_a_file_name(cls, name: str) -> str:
         if len(file_stem(name).encode()) > MAX_NAME_BYTES:
             raise ValueError(f"is past the limit of {MAX_NAME_BYTES} bytes as a file name")
         return name

@@ -39,10 +39,17 @@ def _known_zone(name: str) -> str:
     raise ValueError(f'"{name[:40]}" is not a time zone; write one such as Europe/Berlin or UTC')
 
 
+def _printable(name: str) -> str:
+    if re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", name):
+        raise ValueError("should not hold control characters")
+    return name
+
+
 Offset = Annotated[float, BeforeValidator(to_seconds), Field(ge=-MAX_SECONDS, le=MAX_SECONDS)]
 Seconds = Annotated[float, BeforeValidator(to_seconds), Field(ge=0, le=MAX_SECONDS)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_BYTES)]
+PrintableName = Annotated[Name, AfterValidator(_printable)]
 Address = Annotated[str, Field(min_length=1, max_length=4096)]
 Zone = Annotated[str, AfterValidator(_known_zone)]
 

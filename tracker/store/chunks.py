@@ -9,7 +9,7 @@ import numpy as np
 
 from tracker.boxes import Floats
 from tracker.inference.metadata import LABELS, Label
-from tracker.store.database import FOLLOWS, UPDATE, VECTOR, view_type
+from tracker.store.database import FOLLOWS, REVISION, UPDATE, VECTOR, view_type
 from tracker.tracking.updates import CameraUpdate, View, joined
 
 
@@ -38,8 +38,9 @@ class ChunkWriter:
             own = sightings[sightings["tracklet"] == tracklet]
             label, (start, end) = LABELS[own["label"][0]], own["seconds"][[0, -1]].tolist()
             self._db.execute(
-                "INSERT INTO tracklets VALUES (?, ?, ?, ?, ?, NULL, ?, NULL)"
-                " ON CONFLICT DO UPDATE SET end_seconds = excluded.end_seconds",
+                f"INSERT INTO tracklets VALUES (?, ?, ?, ?, ?, NULL, ?, NULL, NULL, {REVISION})"
+                " ON CONFLICT DO UPDATE"
+                " SET end_seconds = excluded.end_seconds, revision = excluded.revision",
                 (tracklet, camera, label, start, end, np.array(follows[tracklet], FOLLOWS).data),
             )
             packed = self._write_views(tracklet, label, views[tracklet])

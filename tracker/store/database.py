@@ -1,7 +1,8 @@
 """Opens the SQLite file, and holds its format version and the layout of its blobs."""
 
 import sqlite3
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 
@@ -17,6 +18,10 @@ CHUNK_SECONDS = 1.0
 UPDATE = np.dtype([("seconds", "<f8"), ("frames", "<u4"), ("looked", "?")])
 FOLLOWS = np.dtype([("tracklet", "<i8"), ("log_odds", "<f8")])
 VECTOR = np.dtype("<f2")
+REVISION = "(SELECT value FROM run WHERE key = 'revision')"
+"""SQL for the number of the present transaction, by which a reader finds what has changed."""
+LISTED = "(SELECT value FROM json_each(?1))"
+"""SQL for the values of the first parameter, a JSON list."""
 
 
 def view_type(width: int) -> np.dtype:
@@ -57,6 +62,28 @@ def close_after_writing(connection: sqlite3.Connection) -> None:
     with suppress(sqlite3.OperationalError):
         connection.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
     connection.close()
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[sqlite3.Connection]:
+    connection = open_to_write(path)
+    try:
+        yield connection
+    finally:
+        close_after_writing(connection)
+
+
+def next_revision(db: sqlite3.Connection) -> None:
+    db.execute("INSERT INTO run VALUES ('revision', 1) ON CONFLICT DO UPDATE SET value = value + 1")
+
+
+def raise_counters(db: sqlite3.Connection, counters: Mapping[str, float]) -> None:
+    """In the table `run`. None of them is lowered."""
+    db.executemany(
+        "INSERT INTO run VALUES (?1, ?2) ON CONFLICT"
+        " DO UPDATE SET value = ?2 WHERE ?2 > CAST(value AS NUMERIC)",
+        counters.items(),
+    )
 
 
 def open_to_read(path: Path) -> sqlite3.Connection:

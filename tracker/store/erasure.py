@@ -1,28 +1,16 @@
 """Erases an identity: through the running writer if there is one, or else under its lock."""
 
 import sqlite3
-from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import ExitStack
 
-from tracker.errors import InputError
-from tracker.outputs.folder import FolderInUseError, RunFolder
+from tracker.outputs.folder import RunFolder
 from tracker.store import database, removal, requests
 from tracker.store.requests import Message
 
 
 def erase_identity(folder: RunFolder, number: int) -> tuple[int, int]:
     """The identity that the number led to, and how many tracklets it had."""
-    database.open_to_read(folder.store).close()
-    answer = None
-    while answer is None:
-        try:
-            with folder.lock():
-                answer = _erase_alone(folder, number)
-        except FolderInUseError:
-            answer = requests.ask(folder, {"erase": number})
-    if "refused" in answer:
-        raise InputError(f"{folder.store}: {answer['refused']}")
+    answer = requests.submit(folder, {"erase": number}, _erase_alone)
     if answer["failure"]:
         raise OSError(
             f"{folder.store}: identity {answer['global_id']} is deleted, but traces may remain, "
@@ -33,19 +21,14 @@ def erase_identity(folder: RunFolder, number: int) -> tuple[int, int]:
 
 
 def answer_when_rewritten(
-    erased: removal.Erased, rewrite: Future[None], answer: Callable[[Message], None]
+    erased: removal.Erased, rewrite: Future[None], answer: requests.Answer
 ) -> None:
     rewrite.add_done_callback(lambda done: answer(_outcome(erased, done.exception())))
 
 
-def _erase_alone(folder: RunFolder, number: int) -> Message:
-    with ExitStack() as stack:
-        db = database.open_to_write(folder.store)
-        stack.callback(database.close_after_writing, db)
-        try:
-            erased = removal.erase(db, number)
-        except InputError as error:
-            return {"refused": str(error)}
+def _erase_alone(folder: RunFolder, request: Message) -> Message:
+    with database.writing(folder.store) as db:
+        erased = removal.erase(db, request["erase"])
         try:
             removal.rewrite(db)
         except sqlite3.OperationalError as error:

@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 
 from tracker.association.pieces import Look, Piece, Visit
+from tracker.counting.passages import Passage
+from tracker.events.event import BY_OPERATOR, Event
 from tracker.events.presence import LEFT_SECONDS, LastSeen
 from tracker.inference.metadata import EmbedderFacts, Label
-from tracker.store.database import VECTOR
+from tracker.store.database import LISTED, VECTOR
 from tracker.store.reader import StoreReader
+from tracker.store.removal import current_id
 
 _NEAR_THE_END_SECONDS = 4 * LEFT_SECONDS
 
@@ -23,18 +26,27 @@ def calibration(store: StoreReader, label: Label, embedder: EmbedderFacts) -> di
 
 
 def tracklets(
-    store: StoreReader, label: Label, embedder: EmbedderFacts, names: Sequence[str], since: float
+    store: StoreReader,
+    label: Label,
+    embedder: EmbedderFacts | None,
+    names: Sequence[str],
+    since: float,
+    identities: Sequence[int] = (),
 ) -> Iterator[Piece]:
-    """The named tracklets of these cameras, by their start. Only this embedder's vectors come."""
+    """The named tracklets of these cameras, by their start. Only this embedder's vectors come.
+
+    They are those of everyone, unless `identities` are given.
+    """
     cameras: Mapping[str, int] = {name: index for index, name in enumerate(names)}
+    index, owners = ("identity", f"IN {LISTED}") if identities else ("time", "IS NOT NULL")
     for tracklet, name, identity, start, end, weight, vector in store.db.execute(
         "SELECT tracklets.id, name, global_id, start_seconds, end_seconds, weight, vector"
-        " FROM tracklets INDEXED BY tracklets_by_time JOIN cameras ON cameras.id = camera"
+        f" FROM tracklets INDEXED BY tracklets_by_{index} JOIN cameras ON cameras.id = camera"
         " LEFT JOIN vectors ON tracklet = tracklets.id"
-        "  AND embedder = (SELECT id FROM embedders WHERE label = ?1 AND sha256 = ?2)"
-        " WHERE start_seconds >= ?3 AND label = ?1 AND global_id IS NOT NULL"
+        "  AND embedder = (SELECT id FROM embedders WHERE label = ?2 AND sha256 = ?3)"
+        f" WHERE start_seconds >= ?4 AND label = ?2 AND global_id {owners}"
         " ORDER BY start_seconds",
-        (label, embedder.sha256, since),
+        (json.dumps(identities), label, embedder and embedder.sha256, since),
     ):
         if (camera := cameras.get(name)) is not None:
             piece = Piece.recalled(tracklet, identity, Visit(camera, start, end))
@@ -66,3 +78,28 @@ def still_in_view(store: StoreReader, sightings: Sequence[LastSeen]) -> list[Las
         and store.db.execute(query, (seen.identity, seen.camera)).fetchone()
         in (("appeared",), ("handed_off",))
     ]
+
+
+def kept_apart(store: StoreReader, label: Label) -> set[tuple[int, int]]:
+    """The pairs of identities that an operator has split, and not merged again."""
+    splits = store.db.execute(
+        "SELECT global_id, other_id FROM events"
+        f" WHERE detail = '{BY_OPERATOR}' AND kind = 'split' AND label = ?",
+        (label,),
+    )
+    pairs = {(current_id(store.db, old), current_id(store.db, new)) for old, new in splits}
+    return {(old, new) for old, new in pairs if old != new}
+
+
+def cut_stays(store: StoreReader) -> tuple[list[Event], list[Passage]]:
+    """The `exited` of each stay in a zone that a kill cut short, and those stays, ended."""
+    events, stays = [], []
+    for number, tracklet, camera, zone, start, end, label, identity in store.db.execute(
+        "SELECT passages.id, tracklet, cameras.name, places.name, passages.start_seconds,"
+        " passages.end_seconds, label, global_id FROM passages INDEXED BY open_passages"
+        " JOIN places ON places.id = place JOIN cameras ON cameras.id = places.camera"
+        " JOIN tracklets ON tracklets.id = tracklet WHERE open"
+    ):
+        events.append(Event("exited", end, label, identity, camera=camera, place=zone))
+        stays.append(Passage(number, tracklet, camera, zone, None, start, end))
+    return events, stays

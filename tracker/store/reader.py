@@ -1,13 +1,16 @@
 """Reads a run's results from its store. Cameras are given by name."""
 
+import json
 import math
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from tracker.settings import Settings
 from tracker.sources.frame import Clip
 from tracker.store import database
 from tracker.store.database import CHUNK_SECONDS, UPDATE
@@ -15,15 +18,19 @@ from tracker.tracking.paths import CONTEXT_SECONDS, boxes_in_frames
 from tracker.tracking.updates import FRAME, SIGHTING, Standing
 
 EVENT_SCHEMA = 1
-_EVENT_FIELDS = ("class", "global_id", "other_id", "camera", "from_camera", "detail")
+_EVENT_FIELDS = ("class", "global_id", "other_id", "camera", "from_camera", "detail", "place")
 _CHUNKS_A_PAGE = 60
 # An object is, on average, in view for half a look before and after it is detected.
 _EXTENSION_SECONDS = 0.1
 
 
 class StoreReader:
-    def __init__(self, path: Path) -> None:
+    """A `steady` one goes on seeing the store as it first was, whatever is written meanwhile."""
+
+    def __init__(self, path: Path, steady: bool = False) -> None:
         self.db = database.open_to_read(path)
+        if steady:
+            self.db.execute("BEGIN")
         self.facts: dict[str, str] = dict(self.db.execute("SELECT key, value FROM run"))
         """The table `run`, as it was when this was opened."""
         origin = self.facts.get("origin")
@@ -31,6 +38,24 @@ class StoreReader:
 
     def close(self) -> None:
         self.db.close()
+
+    @cached_property
+    def settings(self) -> Settings:
+        """Those of its latest start."""
+        return _saved_settings(self.facts["settings"])
+
+    @cached_property
+    def cameras(self) -> dict[int, str]:
+        """The name of each row of the table `cameras`, which keeps those of earlier starts."""
+        return dict(self.db.execute("SELECT id, name FROM cameras ORDER BY id"))
+
+    def span(self) -> tuple[float, float]:
+        """The first and the last capture time that it holds."""
+        first, last = self.db.execute(
+            "SELECT min((SELECT min(start_seconds) FROM frames WHERE camera = id)), max(seconds)"
+            " FROM cameras"
+        ).fetchone()
+        return first or 0.0, last or 0.0
 
     def time_of(self, seconds: float) -> str | None:
         """A capture time in UTC, if the run has a date."""
@@ -41,45 +66,63 @@ class StoreReader:
 
     def standing(self, camera: str) -> Standing:
         """Where a camera left off."""
-        row, width, height, frames, seconds = self._camera(camera)
-        clip = self.db.execute(
-            "SELECT path, start_seconds, first_frame, skipped_frames FROM clips WHERE camera = ?"
-            " ORDER BY first_frame DESC",
-            (row,),
-        ).fetchone()
+        _, width, height, frames, seconds = self._camera(camera)
         return Standing(
             frames,
             -math.inf if seconds is None else seconds,
             (width, height) if width else None,
             int(self.facts.get("last_tracklet", 0)),
-            Clip(*clip) if clip else None,
+            self.clip_at(camera, math.inf),
         )
+
+    def clip_at(self, camera: str, seconds: float) -> Clip | None:
+        """The last of a camera's recordings to begin by a time."""
+        clip = self.db.execute(
+            "SELECT path, start_seconds, first_frame, skipped_frames FROM clips"
+            " WHERE camera = ? AND start_seconds <= ? ORDER BY first_frame DESC",
+            (self._camera(camera)[0], seconds),
+        ).fetchone()
+        return Clip(*clip) if clip else None
+
+    def frames(self, camera: str, since_seconds: float, until_seconds: float) -> np.ndarray:
+        """Its `FRAME` records between two times, both included."""
+        chunks = self.db.execute(
+            "SELECT records FROM frames WHERE camera = ? AND start_seconds BETWEEN ? AND ?"
+            " ORDER BY start_seconds",
+            (self._camera(camera)[0], since_seconds - CHUNK_SECONDS, until_seconds + CHUNK_SECONDS),
+        )
+        frames = np.frombuffer(b"".join(records for (records,) in chunks), FRAME)
+        return frames[(frames["seconds"] >= since_seconds) & (frames["seconds"] <= until_seconds)]
 
     def final_rows(self, camera: str, since_seconds: float = -math.inf) -> Iterator[np.ndarray]:
         """Pages of `ROW` records with final IDs, in frame order, from about a time."""
-        row, width, height, _, _ = self._camera(camera)
         chunks = self.db.execute(
             "SELECT records FROM frames WHERE camera = ? AND start_seconds >= ?"
             " AND length(records) ORDER BY start_seconds",
-            (row, since_seconds - CHUNK_SECONDS),
+            (self._camera(camera)[0], since_seconds - CHUNK_SECONDS),
         )
-        last_look = self._last_look(row)
         while page := chunks.fetchmany(_CHUNKS_A_PAGE):
             frames = np.frombuffer(b"".join(records for (records,) in page), FRAME)
-            first, last = frames["seconds"][[0, -1]]
-            found = self.db.execute(
-                "SELECT global_id, records FROM boxes JOIN tracklets ON tracklets.id = tracklet"
-                " WHERE boxes.camera = ? AND boxes.start_seconds BETWEEN ? AND ?"
-                " AND global_id IS NOT NULL",
-                (row, first - CONTEXT_SECONDS - CHUNK_SECONDS, last + CONTEXT_SECONDS),
-            ).fetchall()
-            sightings = np.frombuffer(b"".join(records for _, records in found), SIGHTING)
-            identities = np.repeat(
-                np.array([identity for identity, _ in found], int),
-                np.array([len(records) // SIGHTING.itemsize for _, records in found], int),
-            )
-            ahead = np.where(sightings["seconds"] < last_look, _EXTENSION_SECONDS, CHUNK_SECONDS)
-            yield boxes_in_frames(frames, sightings, identities, (width, height), ahead)
+            yield self.rows_in(camera, frames)
+
+    def rows_in(self, camera: str, frames: np.ndarray) -> np.ndarray:
+        """`ROW` records with final IDs, for one or more of a camera's `FRAME` records."""
+        row, width, height, _, _ = self._camera(camera)
+        first, last = frames["seconds"][[0, -1]]
+        found = self.db.execute(
+            "SELECT global_id, records FROM boxes JOIN tracklets ON tracklets.id = tracklet"
+            " WHERE boxes.camera = ? AND boxes.start_seconds BETWEEN ? AND ?"
+            " AND global_id IS NOT NULL",
+            (row, first - CONTEXT_SECONDS - CHUNK_SECONDS, last + CONTEXT_SECONDS),
+        ).fetchall()
+        sightings = np.frombuffer(b"".join(records for _, records in found), SIGHTING)
+        identities = np.repeat(
+            np.array([identity for identity, _ in found], int),
+            np.array([len(records) // SIGHTING.itemsize for _, records in found], int),
+        )
+        last_look = self._last_look(row)
+        ahead = np.where(sightings["seconds"] < last_look, _EXTENSION_SECONDS, CHUNK_SECONDS)
+        return boxes_in_frames(frames, sightings, identities, (width, height), ahead)
 
     def count_identities(self) -> dict[str | None, dict[str, int]]:
         """Distinct final IDs in each class, for each camera and, under None, the whole site."""
@@ -122,3 +165,8 @@ class StoreReader:
     def _camera(self, name: str) -> tuple[Any, ...]:
         query = "SELECT id, width, height, frames, seconds FROM cameras WHERE name = ?"
         return self.db.execute(query, (name,)).fetchone()
+
+
+@lru_cache(maxsize=4)
+def _saved_settings(saved: str) -> Settings:
+    return Settings.model_validate(json.loads(saved))

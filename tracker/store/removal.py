@@ -5,13 +5,12 @@ import sqlite3
 from dataclasses import dataclass
 
 from tracker.errors import InputError
-from tracker.store.database import CHUNK_SECONDS
+from tracker.store.database import CHUNK_SECONDS, LISTED, REVISION, next_revision, raise_counters
 
 # A retention that is newly set on a large store is worked off over many commits.
 _ROWS_A_COMMIT = 2000
 _READERS_WAIT_MILLISECONDS = 60_000
 _MAX_ID = 2**63 - 1
-_LISTED = "(SELECT value FROM json_each(?1))"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,9 +28,10 @@ def expire(db: sqlite3.Connection, before_seconds: float) -> None:
         (before_seconds, _ROWS_A_COMMIT),
     ).fetchall()
     if old:
+        raise_counters(db, {"expired_seconds": before_seconds})
         _delete_tracklets(db, [tracklet for tracklet, _ in old])
         db.execute(
-            f"DELETE FROM merges WHERE global_id IN {_LISTED}"
+            f"DELETE FROM merges WHERE global_id IN {LISTED}"
             " AND NOT EXISTS (SELECT 1 FROM tracklets WHERE global_id = merges.global_id)",
             (json.dumps([identity for _, identity in old]),),
         )
@@ -63,11 +63,17 @@ def erase(db: sqlite3.Connection, number: int) -> Erased:
         )
         numbers = json.dumps([identity, *(each for (each,) in retired)])
         _delete_tracklets(db, tracklets)
-        db.execute(f"DELETE FROM assignments WHERE tracklet IN {_LISTED}", (json.dumps(tracklets),))
-        db.execute(f"DELETE FROM assignments WHERE global_id IN {_LISTED}", (numbers,))
+        db.execute(f"DELETE FROM assignments WHERE tracklet IN {LISTED}", (json.dumps(tracklets),))
+        db.execute(f"DELETE FROM assignments WHERE global_id IN {LISTED}", (numbers,))
         db.execute(
-            f"DELETE FROM events WHERE global_id IN {_LISTED} OR other_id IN {_LISTED}", (numbers,)
+            f"DELETE FROM events WHERE global_id IN {LISTED} OR other_id IN {LISTED}", (numbers,)
         )
+        db.execute(
+            f"UPDATE tracklets SET corrected_from = NULL WHERE corrected_from IN {LISTED}",
+            (numbers,),
+        )
+        next_revision(db)
+        db.execute(f"INSERT OR REPLACE INTO run VALUES ('erased_revision', {REVISION})")
     return Erased(identity, tracklets)
 
 
@@ -89,6 +95,6 @@ def current_id(db: sqlite3.Connection, number: int) -> int:
 
 def _delete_tracklets(db: sqlite3.Connection, tracklets: list[int]) -> None:
     listed = (json.dumps(tracklets),)
-    for table in ("boxes", "vectors", "crops"):
-        db.execute(f"DELETE FROM {table} WHERE tracklet IN {_LISTED}", listed)
-    db.execute(f"DELETE FROM tracklets WHERE id IN {_LISTED}", listed)
+    for table in ("boxes", "vectors", "crops", "passages"):
+        db.execute(f"DELETE FROM {table} WHERE tracklet IN {LISTED}", listed)
+    db.execute(f"DELETE FROM tracklets WHERE id IN {LISTED}", listed)

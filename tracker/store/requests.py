@@ -8,13 +8,33 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tracker.outputs.folder import RunFolder
+from tracker.errors import InputError
+from tracker.outputs.folder import FolderInUseError, RunFolder
+from tracker.store import database
 
 Message = dict[str, Any]
+Answer = Callable[[Message], None]
 _POLL_SECONDS = 0.05
 
 
-def ask(folder: RunFolder, request: Message) -> Message | None:
+def submit(
+    folder: RunFolder, request: Message, alone: Callable[[RunFolder, Message], Message]
+) -> Message:
+    """The running writer's answer. If none runs, `alone` does the work under the folder's lock."""
+    database.open_to_read(folder.store).close()
+    answer = None
+    while answer is None:
+        try:
+            with folder.lock():
+                answer = alone(folder, request)
+        except FolderInUseError:
+            answer = _ask(folder, request)
+    if "refused" in answer:
+        raise InputError(answer["refused"])
+    return answer
+
+
+def _ask(folder: RunFolder, request: Message) -> Message | None:
     """The running writer's answer, or None once there is no writer."""
     folder.requests.mkdir(mode=0o700, exist_ok=True)
     asked = folder.requests / f"{time.time_ns()}-{uuid.uuid4().hex}.request"
@@ -29,7 +49,7 @@ def ask(folder: RunFolder, request: Message) -> Message | None:
         answered.unlink(missing_ok=True)
 
 
-def waiting(folder: RunFolder) -> Iterator[tuple[Message, Callable[[Message], None]]]:
+def waiting(folder: RunFolder) -> Iterator[tuple[Message, Answer]]:
     """For the writer: takes each request, oldest first, with the function that answers it."""
     for path in sorted(folder.requests.glob("*.request")):
         try:

@@ -48,8 +48,11 @@ CREATE TABLE tracklets (
     end_seconds REAL NOT NULL,
     closed_seconds REAL,  -- when its camera gave it up
     follows BLOB NOT NULL,
-    global_id INTEGER  -- the latest of its assignments
+    global_id INTEGER,  -- the latest of its assignments
+    corrected_from INTEGER,  -- the ID from which an operator last moved it
+    revision INTEGER NOT NULL  -- the run's `revision` when its end, vector or ID last changed
 );
+CREATE INDEX tracklets_by_revision ON tracklets (revision);
 CREATE INDEX tracklets_by_identity ON tracklets (global_id);
 CREATE INDEX tracklets_by_time ON tracklets (start_seconds);
 
@@ -98,6 +101,30 @@ CREATE TABLE events (
     other_id INTEGER,
     camera TEXT,
     from_camera TEXT,
-    detail TEXT
+    detail TEXT,
+    place TEXT
 );
 CREATE INDEX events_by_identity ON events (global_id);
+CREATE INDEX corrections ON events (kind) WHERE detail = 'operator';
+
+CREATE TABLE places (
+    id INTEGER PRIMARY KEY,
+    camera INTEGER NOT NULL REFERENCES cameras,
+    kind TEXT NOT NULL,  -- zone or line
+    name TEXT NOT NULL,
+    UNIQUE (camera, kind, name)
+);
+
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY,
+    tracklet INTEGER NOT NULL REFERENCES tracklets,  -- the last that it was seen in
+    place INTEGER NOT NULL REFERENCES places,
+    direction INTEGER NOT NULL,  -- 1 in and -1 out over a line; 0 for a stay in a zone
+    start_seconds REAL NOT NULL,
+    end_seconds REAL NOT NULL,
+    open INTEGER NOT NULL,  -- whether the stay goes on
+    revision INTEGER NOT NULL
+);
+CREATE INDEX passages_by_tracklet ON passages (tracklet);
+CREATE INDEX passages_by_revision ON passages (revision);
+CREATE INDEX open_passages ON passages (id) WHERE open;

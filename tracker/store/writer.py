@@ -10,12 +10,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from tracker.association.associator import Decisions
+from tracker.counting.passages import Passage
 from tracker.events.event import Event
 from tracker.inference.metadata import EmbedderFacts, Label
 from tracker.settings import Settings
-from tracker.store import database, removal
+from tracker.store import corrections, database, removal
 from tracker.store.chunks import ChunkWriter
 from tracker.store.database import CHUNK_SECONDS
+from tracker.store.decisions import assign, write_events, write_passages
+from tracker.store.requests import Message
 from tracker.tracking.updates import CameraUpdate
 
 
@@ -36,6 +39,7 @@ class StoreWriter:
         self._calibrations: dict[Label, object] = {}
         self._updates: dict[int, list[list[CameraUpdate]]] = defaultdict(list)
         self._decided: list[tuple[Decisions, list[Event]]] = []
+        self._passages: dict[int, Passage] = {}
         self._rewrite: Future[None] | None = None
         self._oldest_waiting = math.inf
         self.events_waiting = False
@@ -88,6 +92,9 @@ class StoreWriter:
             self._decided.append((decisions, listed))
             self.events_waiting |= bool(listed)
 
+    def count(self, passages: Iterable[Passage]) -> None:
+        self._passages.update((passage.id, passage) for passage in passages)
+
     def note(self, key: str, number: int) -> None:
         """Raise a counter in the table `run` with the next commit."""
         self._notes[key] = max(number, self._notes.get(key, 0))
@@ -101,17 +108,28 @@ class StoreWriter:
             return False
         waiting, self._updates = self._updates, defaultdict(list)
         decided, self._decided = self._decided, []
+        passages, self._passages = self._passages, {}
         self._oldest_waiting, self.events_waiting = math.inf, False
         with self._db:
+            if waiting or decided or passages:
+                database.next_revision(self._db)
             for camera, chunks in waiting.items():
                 for updates in chunks:
                     self._chunks.write(self._cameras[camera], updates)
             for decisions, events in decided:
-                self._write_decisions(decisions, events)
+                assign(self._db, decisions.seconds, decisions.assignments)
+                write_events(self._db, events)
+            write_passages(self._db, passages.values())
             self._write_notes()
             if self._retention:
                 removal.expire(self._db, self.seconds - self._retention)
         return True
+
+    def correct(self, request: Message, last_identity: int) -> Event:
+        """Merge or split at once, after all that waits."""
+        self.wait_for_rewrite()
+        self.commit()
+        return corrections.correct(self._db, request, self.seconds, last_identity)
 
     def erase(self, global_id: int) -> tuple[removal.Erased, Future[None]]:
         """Delete an identity. The file is then rewritten in the background, while updates wait."""
@@ -139,35 +157,9 @@ class StoreWriter:
         return self._db.execute(query, values).fetchall()[0][0]
 
     def _write_notes(self) -> None:
-        self._db.executemany(
-            "INSERT INTO run VALUES (?1, ?2) ON CONFLICT"
-            " DO UPDATE SET value = ?2 WHERE ?2 > CAST(value AS INTEGER)",
-            self._notes.items(),
-        )
+        database.raise_counters(self._db, self._notes)
         self._db.executemany(
             "UPDATE embedders SET calibration = ? WHERE id = ?",
             [(json.dumps(v), self._embedders[label]) for label, v in self._calibrations.items()],
         )
         self._notes, self._calibrations = {}, {}
-
-    def _write_decisions(self, decisions: Decisions, events: list[Event]) -> None:
-        self._assign(decisions.seconds, decisions.assignments)
-        self._db.executemany(
-            "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [[getattr(event, name) for name in Event.__slots__] for event in events],
-        )
-        for event in events:
-            if event.kind == "merged":
-                numbers = event.global_id, event.other_id
-                self._db.execute("UPDATE merges SET global_id = ?2 WHERE global_id = ?1", numbers)
-                self._db.execute("INSERT INTO merges VALUES (?, ?)", numbers)
-                older = self._db.execute(
-                    "SELECT id FROM tracklets WHERE global_id = ?", numbers[:1]
-                )
-                self._assign(event.seconds, {tracklet: event.other_id for (tracklet,) in older})
-
-    def _assign(self, seconds: float, assignments: Mapping[int, int | None]) -> None:
-        rows = [(seconds, tracklet, identity) for tracklet, identity in assignments.items()]
-        self._db.executemany("INSERT INTO assignments VALUES (NULL, ?, ?, ?)", rows)
-        self._db.executemany("UPDATE tracklets SET global_id = ?3 WHERE id = ?2", rows)
-        self.note("last_identity", max(filter(None, assignments.values()), default=0))
