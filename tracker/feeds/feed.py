@@ -31,7 +31,7 @@ class ReplayFeed:
 
     def updates(self, until: float, turns: Turns, stop: threading.Event) -> Iterator[CameraUpdate]:
         tracker = self.tracker
-        with closing(self.archive.frames(tracker.clip)) as frames:
+        with closing(self.archive.frames(tracker.clip, tracker.looks_a_second)) as frames:
             for frame in frames:
                 if frame.seconds >= until - 1e-9 or stop.is_set():
                     break

@@ -63,7 +63,9 @@ class Archive:
         starts = [None if start is None else start + seconds for start in self.starts]
         return replace(self, starts=starts, frames_before=frames)
 
-    def frames(self, resumed: Clip | None = None) -> Generator[Frame, None, None]:
+    def frames(
+        self, resumed: Clip | None = None, looks_a_second: float = float("inf")
+    ) -> Generator[Frame, None, None]:
         """Gaps stay gaps. Frames that an earlier part covered are left out, and not numbered.
 
         With `resumed`, the parts before that one are passed over.
@@ -78,7 +80,7 @@ class Archive:
             covered = end - 0.5 / part.fps
             with closing(part.open()) as source:
                 try:
-                    for frame in source.frames():
+                    for frame in source.frames(looks_a_second):
                         if clip is None and start + frame.seconds < covered:
                             repeated = frame.number
                             continue
@@ -87,7 +89,15 @@ class Archive:
                             number = clip.first_frame - 1 + frame.number - clip.skipped_frames
                             seconds = clip.start_seconds + frame.seconds
                             end = seconds + 1 / part.fps
-                            yield Frame(number, seconds, frame.size, frame.image, clip)
+                            yield Frame(
+                                number,
+                                seconds,
+                                frame.size,
+                                frame.image,
+                                clip,
+                                False,
+                                frame.brightness,
+                            )
                 finally:
                     if repeated:
                         source.report.note(f"left out {repeated} frames that an earlier file has")

@@ -17,6 +17,7 @@ from tracker.sources.frame import ASSUMED_FPS, MAX_PIXELS, Frame, check_size
 
 WRONG_LOGIN = "wrong user name or password"
 _MAX_FPS = 1000
+_PLANAR_BYTES = {"nv12", "gray", *(f"yuv{j}{k}p" for j in ("", "j") for k in (420, 422, 444))}
 _STREAM_OPTIONS = {
     "rtsp_transport": "tcp",
     "allowed_media_types": "video",
@@ -59,7 +60,9 @@ class Video:
     def frame(self, picture: av.VideoFrame, number: int, seconds: float) -> Frame:
         turns = round(picture.rotation / 90) % 4
         size = (picture.height, picture.width) if turns % 2 else (picture.width, picture.height)
-        return Frame(number, seconds, size, partial(self._convert, picture, turns))
+        plane = partial(_first_plane, picture) if picture.format.name in _PLANAR_BYTES else None
+        image = partial(self._convert, picture, turns)
+        return Frame(number, seconds, size, image, brightness=plane)
 
     def close(self) -> None:
         self.container.close()
@@ -68,6 +71,11 @@ class Video:
         width = max(round(picture.width * self._aspect), 1)
         converted = self._reformatter.reformat(picture, width=width, format="bgr24", threads=1)
         return np.ascontiguousarray(np.rot90(converted.to_ndarray(), turns), np.uint8)
+
+
+def _first_plane(picture: av.VideoFrame) -> Image:
+    plane = picture.planes[0]
+    return np.ndarray((plane.height, plane.width), np.uint8, memoryview(plane), strides=(plane.line_size, 1))
 
 
 def cause_of(error: av.FFmpegError) -> str:

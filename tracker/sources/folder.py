@@ -43,7 +43,7 @@ class FolderSource:
             self.report.note(f"assumed {ASSUMED_FPS:g} frames a second; set fps if that is wrong")
         self.duration_seconds: float | None = len(self.paths) / self.fps
 
-    def frames(self) -> Iterator[Frame]:
+    def frames(self, looks_a_second: float = np.inf) -> Iterator[Frame]:
         for index, path in enumerate(self.paths):
             if size := _upright_size(path):
                 yield Frame(index + 1, index / self.fps, size, partial(self._decode, path))

@@ -1,5 +1,6 @@
 """What every source yields, and what it tells about itself."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -35,10 +36,12 @@ class Frame:
     size: Size
     """Of the upright frame, in the pixels that boxes are reported in."""
     image: Callable[[], Image | None]
-    """Converts on demand: upright, with square pixels. None if it cannot be decoded."""
+    """Converts on demand: upright, with square pixels. None if it was not or cannot be decoded."""
     clip: Clip | None = None
     stale: bool = False
     """Whether a live source already has a newer one."""
+    brightness: Callable[[], Image] | None = None
+    """The decoder's own plane, where it has one: enough to see change, with no conversion."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +83,8 @@ class Source(Protocol):
     created: datetime | None
     report: Report
 
-    def frames(self) -> Iterator[Frame]: ...
+    def frames(self, looks_a_second: float = math.inf) -> Iterator[Frame]:
+        """Frames between the looks may come without their image, if that is cheaper."""
 
     def close(self) -> None: ...
 

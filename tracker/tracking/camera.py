@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from tracker.settings import Settings
 from tracker.sources.frame import Change, Clip, Frame
 from tracker.tracking.crops import FULL_PIXELS, CropChooser, hidden_shares
 from tracker.tracking.given import DetectionFile, accepted
+from tracker.tracking.stillness import Stillness
 from tracker.tracking.tracklets import Linker
 from tracker.tracking.updates import FRAME, PUBLISH_LAG_SECONDS, SIGHTING, CameraUpdate, Standing
 
@@ -33,7 +35,11 @@ class CameraTracker:
         self.camera = camera
         self.frames, self.seconds, self.clip = standing.frames, standing.seconds, standing.clip
         """Of the last frame that it took."""
+        self.looks_a_second = np.inf if file else settings.tracking.rate
+        """How many frames it needs the image of."""
         self._settings = settings
+        self._stillness = Stillness()
+        self._found: Detections | None = None
         self._detector, self._file = models.detector, file
         self._linker = Linker(camera, settings.tracking, standing.last_tracklet)
         self._chooser = CropChooser(models.embedders, settings.crops)
@@ -59,9 +65,8 @@ class CameraTracker:
         self.frames, self.seconds, self.clip = frame.number, frame.seconds, frame.clip
         self._waiting.append((frame.number, frame.seconds, frame.size))
         able = self._file.covers(frame.number) if self._file else self._detector
-        wanted = given is not None or (due and able and not frame.stale)
-        if wanted and (image := frame.image()) is not None:
-            updates.append(self._look(frame, image, given))
+        if given is not None or (due and able and not frame.stale):
+            updates += self._glance(replace(frame, image=cache(frame.image)), given)
         return updates
 
     def flush(self, before_seconds: float) -> list[CameraUpdate]:
@@ -79,6 +84,19 @@ class CameraTracker:
     def announce(self, change: Change) -> CameraUpdate:
         return replace(self._update(change.seconds), change=change)
 
+    def _glance(self, frame: Frame, given: Detections | None) -> list[CameraUpdate]:
+        """An unchanged picture holds what it held. If that is nothing, there is nothing to do."""
+        if given is None and not self._file:
+            if (pixels := (frame.brightness or frame.image)()) is None:
+                return []
+            if self._stillness.unchanged(pixels, frame.seconds):
+                if self._linker.is_idle:
+                    self._last_look, self._behind = frame.seconds, False
+                    return []
+                given = self._found
+        image = frame.image()
+        return [] if image is None else [self._look(frame, image, given)]
+
     def _detect(self, frame: Frame, image: Image) -> Detections:
         settings = self._settings
         if self._file:
@@ -86,7 +104,8 @@ class CameraTracker:
             found = replace(found, boxes=rescale(found.boxes, frame.size, size_of(image)))
             return accepted(found, settings, image)
         assert self._detector is not None
-        return self._detector.detect(image, settings.tracking.min_score, settings.classes)
+        self._found = self._detector.detect(image, settings.tracking.min_score, settings.classes)
+        return self._found
 
     def _look(self, frame: Frame, image: Image, given: Detections | None) -> CameraUpdate:
         size, seconds, started = self._size or frame.size, frame.seconds, time.perf_counter()

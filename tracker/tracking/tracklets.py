@@ -7,6 +7,7 @@ import numpy as np
 
 from tracker.boxes import Floats, areas, intersections
 from tracker.inference.detector import Detections
+from tracker.inference.embedder import normalised
 from tracker.settings import MAX_CAMERAS, Tracking
 from tracker.tracking import motion
 
@@ -20,6 +21,8 @@ _DUPLICATE_SHARE = 0.85
 _WEAK_BOX_PENALTY = 3.0
 _MISS_PENALTY = 1.0
 _SAFE_MARGIN = 3.0
+_VECTOR_GAIN, _NEUTRAL_COSINE, _MAX_VECTOR_LOG_ODDS = 5.0, 0.6, 3.0
+_VECTOR_RENEWAL = 0.5
 
 _TRACK = np.dtype(
     [
@@ -56,7 +59,13 @@ class Linker:
         self._settings = settings
         self._next_tracklet = camera + MAX_CAMERAS * (last_tracklet // MAX_CAMERAS + 1)
         self._tracks = np.zeros(0, _TRACK)
+        self._vectors: Floats | None = None
+        """A joint detector's identity vector for each track, averaged over its last few looks."""
         self._last_look = -np.inf
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._tracks["open"].any()
 
     def link(self, found: Detections, seconds: float) -> Linked:
         ended = self._expire(seconds)
@@ -98,6 +107,7 @@ class Linker:
         ]
         kept = np.argsort(born["tracklet"])[(born["tracklet"] == 0).sum() :]
         self._tracks = np.concatenate([tracks, born[fresh]])
+        self._remember(found.vectors, rows[pure], columns[pure], fresh)
         self._last_look = seconds
         return Linked(found[kept], born["tracklet"][kept], sorted(follows), sorted(ended))
 
@@ -114,13 +124,30 @@ class Linker:
         ended = tracks["tracklet"][tracks["open"] & (missed | gone)].tolist()
         tracks["open"] &= ~missed
         self._tracks = tracks[~gone]
+        self._vectors = None if self._vectors is None else self._vectors[~gone]
         return ended
 
     def _log_odds(self, ahead: np.ndarray, found: Detections) -> Floats:
         tracks = self._tracks
         odds = motion.log_odds(ahead, tracks["label"], found.boxes)
         odds -= _MISS_PENALTY * (tracks["seen"] < self._last_look)[:, None]
+        if self._vectors is not None and found.vectors is not None:
+            alike = _VECTOR_GAIN * (self._vectors @ found.vectors.T - _NEUTRAL_COSINE)
+            known = self._vectors.any(axis=1, keepdims=True)
+            odds += known * np.clip(alike, -_MAX_VECTOR_LOG_ODDS, _MAX_VECTOR_LOG_ODDS)
         return np.where(tracks["label"][:, None] == found.labels, odds, -np.inf)
+
+    def _remember(
+        self, vectors: Floats | None, rows: np.ndarray, columns: np.ndarray, fresh: np.ndarray
+    ) -> None:
+        """For the tracks that these detections continued, and those that they began."""
+        if vectors is None:
+            self._vectors = None
+            return
+        earlier = len(self._tracks) - fresh.sum()
+        known = np.zeros((earlier, vectors.shape[1])) if self._vectors is None else self._vectors
+        known[rows] = normalised(known[rows] + _VECTOR_RENEWAL * vectors[columns])
+        self._vectors = np.concatenate([known, vectors[fresh]])
 
 
 def _assign(gains: Floats) -> tuple[np.ndarray, np.ndarray]:

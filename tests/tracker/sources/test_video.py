@@ -100,6 +100,19 @@ def test_joined_streams_run_on_through_a_change_of_size(tmp_path):
     assert_shows_the_walk(frames)
 
 
+@pytest.mark.parametrize("name", ["video.mp4", "video.mkv"])
+@pytest.mark.parametrize("steps", [[0.04], [0.04] * 5 + [0.4]], ids=["constant", "variable"])
+def test_frames_between_looks_may_go_undecoded_but_are_all_counted(tmp_path, name, steps):
+    times = np.cumsum([0, *np.resize(steps, 98)])
+    path = toys.write_video(tmp_path / name, times=times, options={"x264-params": "b-adapt=0"})
+    (whole, _), source = read(path), open_source(path)
+    sparse = [(f.number, f.seconds, f.size, f.image()) for f in source.frames(looks_a_second=6)]
+    assert [frame[:3] for frame in sparse] == [frame[:3] for frame in whole]
+    assert sum(frame[3] is None for frame in sparse) > 15
+    for (_, seconds, _, image), (*_, expected) in zip(sparse, whole, strict=True):
+        assert round(seconds * 25) % 4 if image is None else (image == expected).all()
+
+
 def test_fps_overrules_a_misstated_rate(tmp_path):
     frames, _ = read(toys.write_video(tmp_path / "video.mp4", seconds=1), fps=5)
     assert frames[-1][1] == pytest.approx(24 / 5)
