@@ -164,13 +164,12 @@ def score(head: nn.Module, queries: Features, gallery: Features) -> tuple[float,
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, metavar="FOLDER")
-    parser.add_argument("--steps", type=int, default=1000)
+    parser.add_argument("--steps", type=int, default=800)
     options = parser.parse_args()
     METHODS["head"] = f"{__name__}:Head"
     found = read_crop_set(options.data)
     training, test = features_of(found.train), features_of(found.test)
     queries, gallery = test[found.splits[0].queries], test[found.splits[0].gallery]
-    print("no head: {:.1f} / {:.1f}".format(*score(nn.Identity(), queries, gallery)))
     people = np.random.default_rng(0).permutation(np.unique(training.identities))
 
     def best_of(trials: Sequence[Trial]) -> Trial:
