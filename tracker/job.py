@@ -140,7 +140,8 @@ class Job:
             return ReplayFeed(tracker, archive)
         assert clock
         report = record.figures[camera].report
-        connect = partial(LiveSource, setup.source[0], clock, setup.fps, standing.frames, report)
+        stream = setup.source[0], clock, setup.fps, standing.frames, report
+        connect = partial(LiveSource, *stream, self.settings.hardware_decoding)
         return LiveFeed(tracker, connect, clock)
 
     def _track(

@@ -28,7 +28,7 @@ def parser() -> Parser:
     add("--person-model", metavar="M", help="an ONNX file, or none; default: the built-in person")
     add("--vehicle-model", metavar="M", help="an ONNX file, or none; default: the built-in vehicle")
     add("--classes", nargs="+", choices=LABELS, help="default: both")
-    add("--device", choices=("auto", "cpu", "cuda"), help="default: auto")
+    add("--device", choices=("auto", "cpu", "cuda", "tensorrt"), help="default: auto")
     add("--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="any setting")
     add("--video", action="store_true", default=None, help="also write an annotated mosaic")
     add("--duration", metavar="SECONDS", help="stop after this much capture time")

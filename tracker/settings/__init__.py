@@ -91,6 +91,10 @@ class Settings(Section):
     models: Models = Models()
     classes: Annotated[tuple[Label, ...], BeforeValidator(to_list), Field(min_length=1)] = LABELS
     device: Device = "auto"
+    half_precision: bool = False
+    """On a GPU, compute in FP16."""
+    hardware_decoding: Name | None = None
+    """FFmpeg's name for the device type that decodes, such as cuda or vaapi."""
     duration: Annotated[Seconds, Field(gt=0)] | None = None
     video: bool = False
     mot: bool | None = None
