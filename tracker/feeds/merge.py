@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from tracker.feeds.feed import Feed
 from tracker.feeds.turns import Turns, core_count
+from tracker.inference.session import GPU_BATCH
 from tracker.tracking.updates import CameraUpdate
 
 # Recordings may run ahead of the slowest by this many updates in all, so that no core waits.
@@ -36,8 +37,8 @@ class Merge:
             )
             for feed in feeds
         ]
-        # More inference calls at once than cores would only take more memory.
-        turns = Turns(core_count())
+        # More calls at once than there are cores, or places in a GPU's batch, only take memory.
+        turns = Turns(max(core_count(), GPU_BATCH * feeds[0].tracker.on_gpu))
         self._threads = [
             threading.Thread(
                 target=self._work,

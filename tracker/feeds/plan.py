@@ -9,6 +9,7 @@ from tracker.errors import InputError
 from tracker.settings import Settings
 from tracker.settings.camera import Camera
 from tracker.sources.archive import survey
+from tracker.sources.container import check_hardware
 from tracker.sources.frame import Report
 from tracker.sources.opening import is_live
 from tracker.sources.timing import Surveyed, Timeline, place_in_time
@@ -31,7 +32,7 @@ def make_plan(settings: Settings, origin: str) -> Plan:
     def inspect(index: int) -> tuple[Surveyed | None, DetectionFile | None]:
         camera = settings.cameras[index]
         with _blaming(f"{origin}: cameras[{index}].source: "):
-            surveyed = _survey(camera)
+            surveyed = _survey(camera, settings.hardware_decoding)
         with _blaming(f"{origin}: cameras[{index}]."):
             if surveyed is None:
                 _refuse_keys_for_recordings(camera)
@@ -41,6 +42,9 @@ def make_plan(settings: Settings, origin: str) -> Plan:
             file = DetectionFile(camera.detections, camera.label) if camera.detections else None
         return surveyed, file
 
+    if settings.hardware_decoding:
+        with _blaming(f"{origin}: hardware_decoding: "):
+            check_hardware(settings.hardware_decoding)
     with ThreadPoolExecutor(_OPENED_AT_ONCE) as pool:
         found = list(pool.map(inspect, range(len(settings.cameras))))
     recorded = {index: surveyed for index, (surveyed, _) in enumerate(found) if surveyed}
@@ -57,13 +61,13 @@ def _blaming(place: str) -> Iterator[None]:
         raise InputError(f"{place}{error}") from None
 
 
-def _survey(camera: Camera) -> Surveyed | None:
+def _survey(camera: Camera, hardware: str | None) -> Surveyed | None:
     if not camera.source:
         raise InputError("missing")
     if is_live(camera.source[0], camera.live):
         return None
     report = Report()
-    return survey(camera.source, camera.fps, report), report
+    return survey(camera.source, camera.fps, report, hardware), report
 
 
 def _refuse_keys_for_recordings(camera: Camera) -> None:

@@ -58,6 +58,7 @@ class Detector:
                 raise model.unknown_layout(layouts.EXPECTED) from None
             declared = layouts.recognise(model, outputs, names)
         self.info = declared
+        self._batcher = model.batcher(self.info)
         self._columns = [
             [column for column, found in enumerate(self.info.classes) if found == label]
             for label in LABELS
@@ -74,7 +75,7 @@ class Detector:
     ) -> Detections:
         """Every box that scores enough, before suppression."""
         picture, covered = self._fit(image)
-        outputs = [output[0] for output in self.model.run([picture], self.info)]
+        (outputs,) = self._batcher([picture])
         size = picture.shape[0], picture.shape[1]
         found = layouts.READERS[self.info.layout](outputs, size, len(self.info.classes))
         scores = np.zeros((len(LABELS), len(found.boxes)), np.float32)

@@ -7,13 +7,11 @@ import numpy as np
 
 from tracker.boxes import Floats, Image
 from tracker.inference.metadata import ModelInfo
-from tracker.inference.session import CPU, Model
+from tracker.inference.session import Model
 
 _EXPECTED = "one float input [batch, 3, height, width] and a first output [batch, width]"
 _PROBES = 12
 _USUAL_SIZE = (256, 128)
-# On a CPU a larger batch is no faster, and onnxruntime keeps the memory of its largest one.
-_CPU_BATCH, _GPU_BATCH = 1, 32
 
 
 def normalised(vectors: Floats) -> Floats:
@@ -31,7 +29,7 @@ class Embedder:
             raise model.unknown_layout(_EXPECTED)
         self.info = declared or ModelInfo(task="embedder")
         self._size = (self.info.input_size or model.fixed_size() or _USUAL_SIZE)[::-1]
-        self._batch = model.input_shape[0] or (_CPU_BATCH if model.provider == CPU else _GPU_BATCH)
+        self._batcher = model.batcher(self.info)
         trial = model.run([np.zeros((*self._size[::-1], 3), np.uint8)], self.info)[0]
         if trial.ndim < 2 or trial.squeeze().ndim != 1:
             raise model.unknown_layout(_EXPECTED)
@@ -50,11 +48,8 @@ class Embedder:
 
     def embed(self, crops: Sequence[Image]) -> Floats:
         """Unit vectors (N, width) for N BGR crops of any size."""
-        vectors = np.empty((len(crops), self.width), np.float32)
-        for start in range(0, len(crops), self._batch):
-            batch = [cv2.resize(crop, self._size) for crop in crops[start : start + self._batch]]
-            output = self.model.run(batch, self.info)[0]  # type: ignore[arg-type]
-            vectors[start : start + len(batch)] = output.reshape(len(batch), -1)
+        outputs = self._batcher([cv2.resize(crop, self._size) for crop in crops])  # type: ignore[misc]
+        vectors = np.array([first for first, *_ in outputs], np.float32).reshape(-1, self.width)
         return normalised(np.nan_to_num(vectors))
 
 

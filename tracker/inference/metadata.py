@@ -9,7 +9,7 @@ METADATA_KEY = "tracker"
 IMAGENET_MEAN = (123.675, 116.28, 103.53)
 IMAGENET_STD = (58.395, 57.12, 57.375)
 
-Device = Literal["auto", "cpu", "cuda"]
+Device = Literal["auto", "cpu", "cuda", "tensorrt"]
 Label = Literal["person", "vehicle"]
 LABELS: tuple[Label, ...] = ("person", "vehicle")
 _PEOPLE = ("person", "people", "pedestrian", "human")

@@ -1,14 +1,15 @@
 """The models of one run, loaded once and shared by its cameras."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from tracker.errors import InputError
 from tracker.inference.detector import Detector
 from tracker.inference.embedder import Embedder
 from tracker.inference.metadata import EmbedderFacts, Label
-from tracker.inference.session import open_model
+from tracker.inference.providers import CPU, file_digest
+from tracker.inference.session import Model, open_model
 from tracker.settings import Settings
 from tracker.weights import NO_MODEL, model_path
 
@@ -26,27 +27,31 @@ class LoadedModels:
         first = self.detector or next(iter(self.embedders.values()), None)
         return first.model.provider if first else None
 
+    @property
+    def on_gpu(self) -> bool:
+        return self.provider not in (None, CPU)
+
 
 def load_models(settings: Settings, threads: int = 0) -> LoadedModels:
     """`threads` is the number that one inference call may use."""
-    paths, device = settings.models, settings.device
-    detector = None
+
+    def load(model: Path) -> Model:
+        return open_model(model_path(model), settings.device, threads, settings.half_precision)
+
+    paths, detector = settings.models, None
     if str(paths.detector) != NO_MODEL and not all(each.detections for each in settings.cameras):
-        model = open_model(model_path(paths.detector), device, threads)
-        detector = Detector(model, paths.detector_classes)
+        detector = Detector(load(paths.detector), paths.detector_classes)
         if not set(settings.classes) & set(detector.info.classes):
             raise InputError(f"{paths.detector}: it finds no {' or '.join(settings.classes)}")
     embedders = {}
     for label in settings.classes:
         if str(path := getattr(paths, label)) != NO_MODEL:
-            embedders[label] = Embedder(open_model(model_path(path), device, threads))
+            embedders[label] = Embedder(load(path))
             described = embedders[label].info.classes
             if described and label not in described:
                 raise InputError(f"{path}: it describes a {described[0]}, not a {label}")
-    return LoadedModels(detector, embedders, {k: _facts(each) for k, each in embedders.items()})
-
-
-def _facts(embedder: Embedder) -> EmbedderFacts:
-    with embedder.model.path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return EmbedderFacts(digest, embedder.stranger_cosine())
+    facts = {
+        label: EmbedderFacts(file_digest(embedder.model.path), embedder.stranger_cosine())
+        for label, embedder in embedders.items()
+    }
+    return LoadedModels(detector, embedders, facts)

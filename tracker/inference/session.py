@@ -1,9 +1,9 @@
 """Opens an ONNX file on the CPU or on CUDA, and feeds it pictures."""
 
-import ctypes
-import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -12,18 +12,19 @@ from pydantic import ValidationError
 
 from tracker.boxes import Floats, Image
 from tracker.errors import InputError
+from tracker.inference import providers
+from tracker.inference.batching import Batcher
 from tracker.inference.metadata import METADATA_KEY, Device, ModelInfo
+
+if TYPE_CHECKING:
+    from tracker.inference.upload import Uploader
 
 Shape = tuple[int | None, ...]
 """None stands for a free dimension."""
 
-CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+GPU_BATCH = 32
 _FATAL_ONLY = 4
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
-_NO_CUDA = (
-    "--device cuda: CUDA is not available; it needs an NVIDIA driver and the CUDA libraries "
-    '(pip install ".[gpu]"), without the CPU-only onnxruntime package. Or use --device cpu'
-)
 
 
 class Model:
@@ -33,10 +34,12 @@ class Model:
         self.path = path
         self.session = session
         self.provider: str = session.get_providers()[0]
+        self.on_gpu = self.provider != providers.CPU
         self.properties: dict[str, str] = session.get_modelmeta().custom_metadata_map
         self.inputs = {port.name: _shape(port) for port in session.get_inputs()}
         self.outputs = {port.name: _shape(port) for port in session.get_outputs()}
         self.input_shape: Shape = next(iter(self.inputs.values()), ())
+        self._uploaders: dict[tuple[object, ...], Uploader] = {}
 
     def declared_info(self, task: str) -> ModelInfo | None:
         """What the file says of itself, if it was exported by this project."""
@@ -74,28 +77,46 @@ class Model:
             f"{spell(self.outputs)}; expected {expected}"
         )
 
+    def batcher(self, info: ModelInfo) -> Batcher:
+        """On a CPU a larger batch is no faster, and onnxruntime keeps its largest one's memory."""
+        size = self.input_shape[0] or (GPU_BATCH if self.on_gpu else 1)
+        return Batcher(partial(self.run, info=info), size, shared=self.on_gpu)
+
     def run(self, pictures: Sequence[Image], info: ModelInfo) -> list[Floats]:
-        """All outputs for BGR pictures of the input's size, padding a fixed batch with blanks."""
+        """All outputs for BGR pictures of the input's size. The batch is padded with blanks: to its
+        fixed size, or on a GPU to a power of two, so that kernels are chosen for few shapes."""
         first, *masks = self.session.get_inputs()
         height, width = pictures[0].shape[:2]
-        count = self.input_shape[0] or len(pictures)
-        batch = np.zeros((count, 3, height, width), np.float32)
-        for planes, picture in zip(batch, pictures, strict=False):
-            planes[:] = cv2.split(picture)[:: -1 if info.colour == "rgb" else 1]
-        batch -= np.array(info.mean, np.float32)[:, None, None]
-        batch /= np.array(info.std, np.float32)[:, None, None]
-        feed: dict[str, np.ndarray] = {
-            first.name: batch.astype(_INPUT_TYPES[first.type], copy=False)
-        }
+        free = 1 << (len(pictures) - 1).bit_length() if self.on_gpu else len(pictures)
+        count = self.input_shape[0] or free
+        feed: dict[str, np.ndarray] = {}
         for mask in masks:  # DETR's pixel_mask: nothing is padded, so every pixel counts
             _, rows, columns = self.inputs[mask.name]
             feed[mask.name] = np.ones((count, rows or height, columns or width), np.int64)
-        outputs = self.session.run(None, feed)
+        if self.on_gpu:
+            batch = np.zeros((count, height, width, 3), np.uint8)
+            batch[: len(pictures)] = pictures
+            outputs = self._uploader(info).run(batch, feed)
+        else:
+            planes = _planes(pictures, count, info).astype(_INPUT_TYPES[first.type], copy=False)
+            outputs = self.session.run(None, {first.name: planes, **feed})
         return [output[: len(pictures)].astype(np.float32, copy=False) for output in outputs]
 
+    def _uploader(self, info: ModelInfo) -> "Uploader":
+        from tracker.inference.upload import Uploader  # onnx is slow to import
 
-def open_model(path: str | Path, device: Device = "auto", threads: int = 0) -> Model:
-    """Load a model. `threads` is the number that one call may use; 0 is one for each core."""
+        if (key := (info.colour, info.mean, info.std)) not in self._uploaders:
+            self._uploaders[key] = Uploader(self.session, info)
+        return self._uploaders[key]
+
+
+def open_model(
+    path: str | Path, device: Device = "auto", threads: int = 0, half_precision: bool = False
+) -> Model:
+    """Load a model. `threads` is the number that one call may use; 0 is one for each core.
+
+    `half_precision` applies on a GPU alone.
+    """
     path = Path(path)
     if not path.is_file():
         raise InputError(f"{path}: no such model file")
@@ -104,32 +125,35 @@ def open_model(path: str | Path, device: Device = "auto", threads: int = 0) -> M
     options.log_severity_level = _FATAL_ONLY
     # Spinning threads would take the cores from the other cameras' decoding.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    providers = [CUDA, CPU] if device != "cpu" and _cuda_present() else [CPU]
+    chosen = providers.providers_for(device, path, half_precision)
     try:
-        session = ort.InferenceSession(path, options, providers=providers)
+        graph = halved(path) if half_precision and chosen[0][0] == providers.CUDA else path
+        session = ort.InferenceSession(graph, options, providers=chosen)
     except Exception as error:  # onnxruntime's errors share no narrower base
         cause = str(error).rpartition("failed:")[2].strip()
         raise InputError(f"{path}: not an ONNX model that onnxruntime can load: {cause}") from None
     # Otherwise a CUDA failure in mid-run would carry on silently on the CPU.
     session.disable_fallback()
     model = Model(path, session)
-    if device == "cuda" and model.provider != CUDA:
-        raise InputError(_NO_CUDA)
+    providers.check(device, model.provider)
     return model
 
 
-def _cuda_present() -> bool:
-    """Whether CUDA is worth trying. If so, loads the libraries that the `gpu` extra installs."""
-    if CUDA not in ort.get_available_providers():
-        return False
-    try:
-        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return False
-    if driver.cuInit(0) != 0:
-        return False
-    ort.preload_dlls()
-    return True
+def halved(path: Path) -> bytes:
+    """The model in FP16, with its inputs and outputs as they were."""
+    import onnx
+    from onnxruntime.transformers.float16 import convert_float_to_float16
+
+    return convert_float_to_float16(onnx.load(path), keep_io_types=True).SerializeToString()
+
+
+def _planes(pictures: Sequence[Image], count: int, info: ModelInfo) -> Floats:
+    batch = np.zeros((count, 3, *pictures[0].shape[:2]), np.float32)
+    for planes, picture in zip(batch, pictures, strict=False):
+        planes[:] = cv2.split(picture)[:: -1 if info.colour == "rgb" else 1]
+    batch -= np.array(info.mean, np.float32)[:, None, None]
+    batch /= np.array(info.std, np.float32)[:, None, None]
+    return batch
 
 
 def _shape(port: ort.NodeArg) -> Shape:

@@ -26,14 +26,16 @@ class Part:
     created: datetime | None
 
 
-def survey(addresses: Sequence[str], fps: float | None, report: Report) -> list[Part]:
+def survey(
+    addresses: Sequence[str], fps: float | None, report: Report, hardware: str | None = None
+) -> list[Part]:
     """The recordings that open. Recorders leave broken files, so one among others is skipped."""
     openers: dict[str, Callable[[], Source]]
     if len(addresses) > 1 and is_picture(addresses[0]):
         folder = Path(addresses[0]).parent
         openers = {str(folder): partial(FolderSource, folder, fps, list(map(Path, addresses)))}
     else:
-        openers = {redact(each): partial(open_source, each, fps) for each in addresses}
+        openers = {redact(each): partial(open_source, each, fps, hardware) for each in addresses}
     parts, errors = [], []
     for path, opener in openers.items():
         try:

@@ -36,8 +36,10 @@ class Connection:
     `now` gives the run's clock. `fps` lengthens the time-out for a camera that is known to be slow.
     """
 
-    def __init__(self, address: str, now: Callable[[], float], fps: float | None) -> None:
-        self._address, self._now = address, now
+    def __init__(
+        self, address: str, now: Callable[[], float], fps: float | None, hardware: str | None
+    ) -> None:
+        self._address, self._now, self._hardware = address, now, hardware
         patience = _SEGMENT_SECONDS if ".m3u8" in address.lower() else _SILENT_SECONDS
         self._patience = max(patience, 3 / (fps or math.inf))
         self._waiting: deque[Arrival] = deque()
@@ -86,7 +88,7 @@ class Connection:
         """Read for as long as one connection lasts, and say why it ended."""
         timeouts = max(_OPEN_SECONDS, self._patience), self._patience
         try:
-            with closing(Video(self._address, timeouts)) as video:
+            with closing(Video(self._address, timeouts, self._hardware)) as video:
                 pace = _Pace() if video.format in ("hls", "dash") else None
                 for packet in video.container.demux(video.stream):
                     if pace and packet.dts is not None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.codec.hwaccel import HWAccel, HWDevice, hwdevices_available
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
@@ -36,10 +37,15 @@ class OpeningError(InputError):
 
 
 class Video:
-    """An open container and its video stream. `source` is text for a URL or a device."""
+    """An open container and its video stream. `source` is text for a URL or a device.
 
-    def __init__(self, source: Path | str, timeout: float | tuple[float, float]) -> None:
-        self.container = _open(source, timeout)
+    `hardware` is the type of device that decodes, for the codecs that it can.
+    """
+
+    def __init__(
+        self, source: Path | str, timeout: float | tuple[float, float], hardware: str | None = None
+    ) -> None:
+        self.container = _open(source, timeout, hardware)
         try:
             self.stream = _video_stream(self.container, source)
         except InputError:
@@ -75,7 +81,18 @@ class Video:
 
 def _first_plane(picture: av.VideoFrame) -> Image:
     plane = picture.planes[0]
-    return np.ndarray((plane.height, plane.width), np.uint8, memoryview(plane), strides=(plane.line_size, 1))
+    return np.ndarray(
+        (plane.height, plane.width), np.uint8, memoryview(plane), strides=(plane.line_size, 1)
+    )
+
+
+def check_hardware(kind: str) -> None:
+    if kind not in (known := hwdevices_available()):
+        raise InputError(f"should be one that this FFmpeg has: {', '.join(known)}")
+    try:
+        HWDevice(kind)
+    except av.FFmpegError as error:
+        raise InputError(f"no {kind} device can be used: {error.strerror}") from None
 
 
 def cause_of(error: av.FFmpegError) -> str:
@@ -84,7 +101,9 @@ def cause_of(error: av.FFmpegError) -> str:
     return "no answer in time" if isinstance(error, av.ExitError) else str(error.strerror)
 
 
-def _open(source: Path | str, timeout: float | tuple[float, float]) -> InputContainer:
+def _open(
+    source: Path | str, timeout: float | tuple[float, float], hardware: str | None
+) -> InputContainer:
     target, layout, options = source, None, {}
     if isinstance(source, str) and is_device(source):
         target, layout = _device(source)
@@ -96,6 +115,7 @@ def _open(source: Path | str, timeout: float | tuple[float, float]) -> InputCont
             "r",
             layout,
             container_options=options,
+            hwaccel=HWAccel(hardware, allow_software_fallback=True) if hardware else None,
             timeout=None if isinstance(source, Path) else timeout,
         )
     except av.FFmpegError as error:

@@ -45,9 +45,15 @@ class LiveSource:
     """Frames are numbered on from `frames`, dropped ones included."""
 
     def __init__(
-        self, address: str, now: Callable[[], float], fps: float | None, frames: int, report: Report
+        self,
+        address: str,
+        now: Callable[[], float],
+        fps: float | None,
+        frames: int,
+        report: Report,
+        hardware: str | None = None,
     ) -> None:
-        self._connection = Connection(address, now, fps)
+        self._connection = Connection(address, now, fps, hardware)
         self._now, self._number, self._report = now, frames, report
         self._clock = ArrivalClock()
         self._state: Change | None = None

@@ -14,14 +14,16 @@ _ALSO_STREAMED = {".ts", ".flv", ".h264", ".264", ".h265", ".265", ".hevc"}
 # PyAV is imported on use, so that training on folders of frames does without it.
 
 
-def open_source(source: str | Path, fps: float | None = None) -> Source:
+def open_source(
+    source: str | Path, fps: float | None = None, hardware: str | None = None
+) -> Source:
     """`fps` is the rate of a folder of frames, or overrides a video's timestamps."""
     address = resolve(str(source), Path())
     if not is_url(address) and Path(address).is_dir():
         return FolderSource(Path(address), fps)
     from tracker.sources.video import VideoSource
 
-    return VideoSource(address if is_url(address) else Path(address), fps)
+    return VideoSource(address if is_url(address) else Path(address), fps, hardware)
 
 
 def is_live(address: str, stated: bool | None = None) -> bool:

@@ -25,9 +25,11 @@ _LAST_UNSET_YEAR = 2000  # clocks that were never set read 1904, 1970 or 2000
 class VideoSource:
     """`source` is a file's path, or text for a URL. `fps` overrides the timestamps."""
 
-    def __init__(self, source: Path | str, fps: float | None = None) -> None:
+    def __init__(
+        self, source: Path | str, fps: float | None = None, hardware: str | None = None
+    ) -> None:
         self.report = Report()
-        video = self._video = Video(source, _TIMEOUT_SECONDS)
+        video = self._video = Video(source, _TIMEOUT_SECONDS, hardware)
         self.fps = fps or video.fps
         self.created = _creation_time(video)
         self._stated_seconds = (video.stream.duration or 0) * video.time_base

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from tracker.boxes import Image, Size, areas, rescale, size_of
+from tracker.counting.shapes import ignored
 from tracker.inference.detector import Detections
 from tracker.inference.models import LoadedModels
 from tracker.settings import Settings
@@ -37,6 +38,7 @@ class CameraTracker:
         """Of the last frame that it took."""
         self.looks_a_second = np.inf if file else settings.tracking.rate
         """How many frames it needs the image of."""
+        self.on_gpu = models.on_gpu
         self._settings = settings
         self._stillness = Stillness()
         self._found: Detections | None = None
@@ -110,6 +112,8 @@ class CameraTracker:
     def _look(self, frame: Frame, image: Image, given: Detections | None) -> CameraUpdate:
         size, seconds, started = self._size or frame.size, frame.seconds, time.perf_counter()
         found = self._detect(frame, image) if given is None else given
+        if (setup := self._settings.cameras[self.camera]).ignore:
+            found = found[~ignored(setup, found.boxes, size_of(image))]
         detected = time.perf_counter()
         scaled = replace(found, boxes=rescale(found.boxes, size_of(image), size))
         linked = self._linker.link(scaled, seconds)

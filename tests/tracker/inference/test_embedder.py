@@ -4,7 +4,7 @@ import pytest
 from tests.tracker import toys
 from tracker.errors import InputError
 from tracker.inference.embedder import Embedder
-from tracker.inference.session import CUDA, open_model
+from tracker.inference.session import open_model
 
 
 @pytest.mark.parametrize("batch", ["N", "1", "2", "16"])
@@ -24,7 +24,7 @@ def test_a_model_of_the_wrong_kind_is_refused(models, tmp_path):
 
 
 def test_cuda_that_cannot_be_had_is_an_error_with_the_cure(models):
-    if open_model(models["person"], "auto").provider == CUDA:
+    if open_model(models["person"], "auto").on_gpu:
         pytest.skip("this machine has CUDA")
     with pytest.raises(InputError, match=r"pip install .*\[gpu\].*--device cpu"):
         open_model(models["person"], "cuda")
