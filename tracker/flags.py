@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 from tracker.inference.metadata import LABELS
 from tracker.outputs.folder import RunFolder
@@ -22,7 +23,7 @@ def add_selection(flags: ArgumentParser) -> None:
         add(flag, metavar="TIME", help="into the run, as in 90 or 15m, or a date and time")
 
 
-def selection_of(given: Namespace) -> dict[str, str | None]:
+def selection_of(given: Namespace) -> dict[str, Any]:
     return {key: getattr(given, key) for key in ("label", "camera", "since", "until")}
 
 
@@ -35,6 +36,6 @@ def add_models(flags: ArgumentParser) -> None:
 
 
 def models_of(given: Namespace) -> dict[str, Path]:
-    paths = {label: getattr(given, f"{label}_model") for label in LABELS}
+    paths: dict[str, Path | None] = {label: getattr(given, f"{label}_model") for label in LABELS}
     paths |= {"detector": given.detector, "reranker": given.reranker}
     return {key: path for key, path in paths.items() if path}

@@ -111,7 +111,9 @@ class Job:
             for copy in copies.values():
                 stack.callback(copy.close)
             if self.server:
-                stack.enter_context(self.server.serving(site))
+                from tracker.web.app import running_app
+
+                stack.enter_context(self.server.serving(running_app(site, feeds, self.models)))
             self._track(site, feeds, clock, progress)
         complete = not self.stop.is_set()
         self.stop.clear()

@@ -32,7 +32,7 @@ def parser() -> Parser:
     add("--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="any setting")
     add("--video", action="store_true", default=None, help="also write an annotated mosaic")
     add("--duration", metavar="SECONDS", help="stop after this much capture time")
-    add("--serve", metavar="[HOST:]PORT", help="serve health, metrics and events over HTTP")
+    add("--serve", metavar="[HOST:]PORT", help="serve the dashboard, its API and metrics")
     return flags
 
 

@@ -22,6 +22,10 @@ def colour_of(global_id: int) -> Colour:
     return round(blue), round(green), round(red)
 
 
+def css_colour_of(global_id: int) -> str:
+    return "#" + bytes(colour_of(global_id)[::-1]).hex()
+
+
 def draw_box(image: Image, box: Floats, global_id: int, text: str) -> None:
     left, top, right, bottom = np.round(box).astype(int).tolist()
     cv2.rectangle(image, (left, top), (right, bottom), colour_of(global_id), 2)

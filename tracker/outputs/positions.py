@@ -12,13 +12,13 @@ from tracker.outputs.figures import CameraFigures
 from tracker.settings import Settings
 from tracker.settings.camera import Camera
 
-Listener = Callable[[int, np.ndarray, np.ndarray, Size], None]
-"""Is told what `Positions.show` is."""
+Listener = Callable[[np.ndarray, np.ndarray, Size], None]
+"""Is told what `Positions.show` is, for one camera."""
 
 
 class Positions:
     def __init__(self, settings: Settings, figures: Sequence[CameraFigures]) -> None:
-        self.listeners: list[Listener] = []
+        self.listeners: dict[int, Listener] = {}
         self._figures = figures
         self._cameras = settings.cameras
         self._latest: dict[int, tuple[np.void, np.ndarray, Size]] = {}
@@ -26,8 +26,8 @@ class Positions:
     def show(self, camera: int, frames: np.ndarray, rows: np.ndarray, size: Size) -> None:
         """`FRAME` and `ROW` records. `size` is that of the camera's first frame."""
         self._latest[camera] = frames[-1], rows, size
-        for listen in self.listeners:
-            listen(camera, frames, rows, size)
+        if listen := self.listeners.get(camera):
+            listen(frames, rows, size)
 
     def present(self) -> list[dict[str, Any]]:
         """As docs/events.md describes."""

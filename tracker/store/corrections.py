@@ -6,10 +6,9 @@ from collections.abc import Sequence
 
 from tracker.errors import InputError
 from tracker.events.event import BY_OPERATOR, Event
-from tracker.inference.metadata import Label
 from tracker.store import decisions
 from tracker.store.database import LISTED, next_revision
-from tracker.store.removal import current_id
+from tracker.store.numbers import identity_of
 from tracker.store.requests import Message
 
 
@@ -23,15 +22,6 @@ def correct(db: sqlite3.Connection, request: Message, seconds: float, last_ident
             event = _split(db, request["split"], last_identity + 1, seconds)
         decisions.write_events(db, [event])
     return event
-
-
-def identity_of(db: sqlite3.Connection, number: int) -> tuple[int, Label]:
-    """The identity that a number leads to, and its class."""
-    identity = current_id(db, number)
-    found = db.execute("SELECT label FROM tracklets WHERE global_id = ?", (identity,)).fetchone()
-    if not found:
-        raise InputError(f"the run has no identity {number}")
-    return identity, found[0]
 
 
 def _merge(db: sqlite3.Connection, numbers: Sequence[int], seconds: float) -> Event:

@@ -12,8 +12,8 @@ from tracker.events.event import BY_OPERATOR, Event
 from tracker.events.presence import LEFT_SECONDS, LastSeen
 from tracker.inference.metadata import EmbedderFacts, Label
 from tracker.store.database import LISTED, VECTOR
+from tracker.store.numbers import current_id
 from tracker.store.reader import StoreReader
-from tracker.store.removal import current_id
 
 _NEAR_THE_END_SECONDS = 4 * LEFT_SECONDS
 

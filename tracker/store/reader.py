@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 
 from tracker.settings import Settings
+from tracker.settings.camera import Camera
 from tracker.sources.frame import Clip
 from tracker.store import database
 from tracker.store.database import CHUNK_SECONDS, UPDATE
+from tracker.store.numbers import MissingError
 from tracker.tracking.paths import CONTEXT_SECONDS, boxes_in_frames
 from tracker.tracking.updates import FRAME, SIGHTING, Standing
 
@@ -49,6 +51,19 @@ class StoreReader:
         """The name of each row of the table `cameras`, which keeps those of earlier starts."""
         return dict(self.db.execute("SELECT id, name FROM cameras ORDER BY id"))
 
+    def camera_row(self, name: str) -> int:
+        for row, known in self.cameras.items():
+            if known == name:
+                return row
+        names = ", ".join(list(self.cameras.values())[:20])
+        raise MissingError(f'unknown camera "{name[:80]}"; the cameras are {names}')
+
+    def setup(self, name: str) -> Camera:
+        """A camera's settings. One that only an earlier start had is left with its name alone."""
+        self.camera_row(name)
+        own = [camera for camera in self.settings.cameras if camera.name == name]
+        return own[0] if own else Camera.model_validate({"name": name})
+
     def span(self) -> tuple[float, float]:
         """The first and the last capture time that it holds."""
         first, last = self.db.execute(
@@ -72,15 +87,15 @@ class StoreReader:
             -math.inf if seconds is None else seconds,
             (width, height) if width else None,
             int(self.facts.get("last_tracklet", 0)),
-            self.clip_at(camera, math.inf),
+            self.clip_of(camera, math.inf),
         )
 
-    def clip_at(self, camera: str, seconds: float) -> Clip | None:
-        """The last of a camera's recordings to begin by a time."""
+    def clip_of(self, camera: str, frame: float) -> Clip | None:
+        """The last of a camera's recordings to begin by a frame's number."""
         clip = self.db.execute(
             "SELECT path, start_seconds, first_frame, skipped_frames FROM clips"
-            " WHERE camera = ? AND start_seconds <= ? ORDER BY first_frame DESC",
-            (self._camera(camera)[0], seconds),
+            " WHERE camera = ? AND first_frame <= ? ORDER BY first_frame DESC",
+            (self._camera(camera)[0], frame),
         ).fetchone()
         return Clip(*clip) if clip else None
 

@@ -4,13 +4,12 @@ import json
 import sqlite3
 from dataclasses import dataclass
 
-from tracker.errors import InputError
 from tracker.store.database import CHUNK_SECONDS, LISTED, REVISION, next_revision, raise_counters
+from tracker.store.numbers import MissingError, current_id
 
 # A retention that is newly set on a large store is worked off over many commits.
 _ROWS_A_COMMIT = 2000
 _READERS_WAIT_MILLISECONDS = 60_000
-_MAX_ID = 2**63 - 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +56,7 @@ def erase(db: sqlite3.Connection, number: int) -> Erased:
         last = db.execute("SELECT value FROM run WHERE key = 'last_identity'").fetchone()
         # A number that is gone already is taken, so that a failed `rewrite` can be repeated.
         if not 0 < number <= int(last[0] if last else 0):
-            raise InputError(f"the run has no identity {number}")
+            raise MissingError(f"the run has no identity {number}")
         retired = db.execute(
             "DELETE FROM merges WHERE global_id = ? RETURNING retired_id", (identity,)
         )
@@ -84,13 +83,6 @@ def rewrite(db: sqlite3.Connection) -> None:
     db.execute(f"PRAGMA busy_timeout = {_READERS_WAIT_MILLISECONDS}")
     if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
         raise sqlite3.OperationalError("another program keeps reading it")
-
-
-def current_id(db: sqlite3.Connection, number: int) -> int:
-    """The identity that a number leads to, through any merges."""
-    number = min(max(number, 0), _MAX_ID)
-    merged = db.execute("SELECT global_id FROM merges WHERE retired_id = ?", (number,)).fetchone()
-    return merged[0] if merged else number
 
 
 def _delete_tracklets(db: sqlite3.Connection, tracklets: list[int]) -> None:

@@ -44,7 +44,7 @@ class StoreWriter:
         self._oldest_waiting = math.inf
         self.events_waiting = False
         with db:
-            created = datetime.now(UTC).isoformat(timespec="seconds")
+            created = datetime.now(UTC).isoformat(timespec="milliseconds")
             first = {"created": created, "origin": origin and origin.isoformat(), "live": int(live)}
             # OR IGNORE keeps an earlier run's values, and leaves out what is None.
             db.executemany("INSERT OR IGNORE INTO run VALUES (?, ?)", first.items())

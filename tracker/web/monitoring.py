@@ -13,6 +13,7 @@ from prometheus_client import (
     generate_latest,
 )
 
+from tracker.outputs.folder import RunFolder
 from tracker.site import Site
 from tracker.store.reader import StoreReader
 from tracker.web.metrics import SiteCollector
@@ -47,18 +48,24 @@ def monitoring(site: Site) -> APIRouter:
         """In Prometheus's text format."""
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
-    @routes.get("/events")
-    def events(
-        after: Annotated[int, Query(ge=0, lt=2**63)] = 0,
-        limit: Annotated[int, Query(ge=1, le=MAX_EVENTS)] = 1000,
-    ) -> list[dict[str, Any]]:
-        """The next events after a sequence number."""
-        with closing(StoreReader(record.folder.store)) as store:
-            return store.events(after, limit)
-
     @routes.get("/positions")
     def positions() -> list[dict[str, Any]]:
         """Each camera's newest published boxes."""
         return record.positions.present()
+
+    return routes
+
+
+def events(folder: RunFolder) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/events")
+    def after_sequence(
+        after: Annotated[int, Query(ge=0, lt=2**63)] = 0,
+        limit: Annotated[int, Query(ge=1, le=MAX_EVENTS)] = 1000,
+    ) -> list[dict[str, Any]]:
+        """The next events after a sequence number."""
+        with closing(StoreReader(folder.store)) as store:
+            return store.events(after, limit)
 
     return routes

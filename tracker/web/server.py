@@ -6,23 +6,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import uvicorn
-from fastapi import FastAPI
 from pydantic import SecretStr
+from starlette.types import ASGIApp
 
 from tracker.errors import InputError
 from tracker.settings.services import Listen, is_loopback
-from tracker.site import Site
 from tracker.sources.address import expand
 from tracker.web.guard import Guard
-from tracker.web.monitoring import monitoring
 
 MIN_TOKEN_LENGTH = 16
+_CURE = "add `token: ${TRACKER_TOKEN}` to the settings"
 _MAX_CONNECTIONS = 256
 _FAREWELL_SECONDS = 1
 
 
 class Server:
-    def __init__(self, listen: Listen, token: SecretStr | None) -> None:
+    """`cure` tells a user who needs a token how to give one."""
+
+    def __init__(self, listen: Listen, token: SecretStr | None, cure: str = _CURE) -> None:
         try:
             self._token = expand(token.get_secret_value()) if token else None
         except InputError as error:
@@ -30,10 +31,12 @@ class Server:
         if self._token is None and not is_loopback(listen.host):
             raise InputError(
                 f"serve: {listen.host} can be reached from other machines, so it needs a token; "
-                "add `token: ${TRACKER_TOKEN}` to the settings"
+                f"{cure}"
             )
         if self._token is not None and len(self._token) < MIN_TOKEN_LENGTH:
             raise InputError(f"token: should have at least {MIN_TOKEN_LENGTH} characters")
+        if self._token is not None and not (self._token.isascii() and self._token.isprintable()):
+            raise InputError("token: should be printable ASCII, which is all that a header takes")
         family = socket.AF_INET6 if ":" in listen.host else socket.AF_INET
         try:
             self._socket = socket.create_server((listen.host, listen.port), family=family)
@@ -43,10 +46,7 @@ class Server:
         self.url = f"http://{host}:{self._socket.getsockname()[1]}"
 
     @contextmanager
-    def serving(self, site: Site) -> Iterator[None]:
-        # FastAPI's own documentation pages load scripts from other hosts.
-        app = FastAPI(title="Multi-camera tracker", docs_url=None, redoc_url=None)
-        app.include_router(monitoring(site))
+    def serving(self, app: ASGIApp) -> Iterator[None]:
         config = uvicorn.Config(
             Guard(app, self._token),
             log_config=None,

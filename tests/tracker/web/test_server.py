@@ -9,7 +9,9 @@ from benchmarks.simulation import Simulation, Stay
 from tests.tracker.store.simulated import open_site, play
 from tracker.errors import InputError
 from tracker.settings.services import Listen
+from tracker.web.app import make_app
 from tracker.web.server import Server
+from tracker.web.subject import Subject
 
 ODD = 'say "hi"\\'
 TOKEN = "a long enough token"
@@ -20,7 +22,7 @@ def serving(path, token=None):
     with (
         open_site(path, names=(ODD, "lobby")) as site,
         closing(Server(Listen(port=0), token and SecretStr(token))) as server,
-        server.serving(site),
+        server.serving(make_app(Subject(site.record.folder, site=site))),
         httpx.Client(base_url=server.url, trust_env=False) as client,
     ):
         yield site, client

@@ -1,0 +1,63 @@
+"""Pairs a live camera's pictures with the boxes published for them, while someone watches."""
+
+import math
+import threading
+import time
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from tracker.boxes import Image, Size
+from tracker.sources.frame import Frame
+
+WATCHED_SECONDS = 3.0
+"""How long after a request pictures are still taken."""
+_STEP_SECONDS = 0.15
+_HELD = 8  # enough to outlast the wait for their boxes
+_FIRST_WAIT_SECONDS = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Shot:
+    image: Image
+    frame: np.void
+    rows: np.ndarray
+    first_size: Size
+
+
+class LivePictures:
+    def __init__(self) -> None:
+        self._held: deque[tuple[int, Image]] = deque(maxlen=_HELD)
+        self._shot: Shot | None = None
+        self._ready = threading.Event()
+        self._asked = self._taken = -math.inf
+
+    def watch(self, frame: Frame) -> None:
+        """In the camera's thread, the only one that may convert its frames."""
+        if time.monotonic() - self._asked > WATCHED_SECONDS:
+            if self._held:
+                self._forget()
+        elif frame.seconds - self._taken >= _STEP_SECONDS and not frame.stale:  # noqa: SIM102
+            if (image := frame.image()) is not None:
+                self._held.append((frame.number, image))
+                self._taken = frame.seconds
+
+    def show(self, frames: np.ndarray, rows: np.ndarray, first_size: Size) -> None:
+        """In the site's thread, with what it publishes."""
+        for number, image in list(self._held):
+            for frame in frames[frames["number"] == number]:
+                self._shot = Shot(image, frame, rows, first_size)
+                self._ready.set()
+
+    def latest(self) -> Shot | None:
+        if time.monotonic() - self._asked > WATCHED_SECONDS:
+            self._forget()
+        self._asked = time.monotonic()
+        self._ready.wait(_FIRST_WAIT_SECONDS)
+        return self._shot
+
+    def _forget(self) -> None:
+        self._ready.clear()
+        self._held.clear()
+        self._shot = None
