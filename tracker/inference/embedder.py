@@ -11,6 +11,7 @@ from tracker.inference.session import Model
 
 _EXPECTED = "one float input [batch, 3, height, width] and a first output [batch, width]"
 _PROBES = 12
+_SITE_SHARE = 0.25  # what one site's light and backdrop add to all of its vectors
 _USUAL_SIZE = (256, 128)
 
 
@@ -38,11 +39,12 @@ class Embedder:
     def stranger_cosine(self) -> float:
         """A first guess at the mean cosine between different objects, before any has been seen.
 
-        It is the square of the mean vector's length. A model that states none is shown a few
-        figures in random clothes.
+        On its training data that is the square of the mean vector's length. A model that states
+        none is shown a few figures in random clothes.
         """
         if self.info.similarity:
-            return float(np.square(self.info.similarity.mean_vector).sum())
+            trained = float(np.square(self.info.similarity.mean_vector).sum())
+            return trained + _SITE_SHARE * (1 - trained)
         vectors = self.embed(_random_figures(_PROBES))
         return float((vectors @ vectors.T)[np.triu_indices(_PROBES, 1)].mean())
 
