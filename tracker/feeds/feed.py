@@ -65,7 +65,7 @@ class LiveFeed:
     def _take(self, item: Frame | Change) -> list[CameraUpdate]:
         if isinstance(item, Frame):
             return _step(self.tracker, self.watchers, item)
-        return [*self.tracker.finish(), self.tracker.announce(item)]
+        return [*self.tracker.finish(item.seconds), self.tracker.announce(item)]
 
 
 Feed = ReplayFeed | LiveFeed

@@ -80,7 +80,13 @@ class Archive:
                 start = end
             clip, resumed, repeated = resumed, None, 0
             covered = end - 0.5 / part.fps
-            with closing(part.open()) as source:
+            try:
+                source = part.open()
+            except InputError as error:  # a recorder may delete its oldest files meanwhile
+                self.report.note(f"skipped {error}")
+                end = max(end, start + (part.duration_seconds or 0))
+                continue
+            with closing(source):
                 try:
                     for frame in source.frames(looks_a_second):
                         if clip is None and start + frame.seconds < covered:

@@ -103,6 +103,8 @@ class Connection:
             return error.cause if isinstance(error, OpeningError) else str(error)
         except av.FFmpegError as error:
             return cause_of(error)
+        except Exception as error:  # it must be retried all the same, and its text may hold the URL
+            return f"unexpected {type(error).__name__}"
         return "the stream ended"
 
     def _hold(self, video: Video, packet: av.Packet) -> None:

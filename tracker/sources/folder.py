@@ -2,6 +2,7 @@
 
 import configparser
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -54,7 +55,9 @@ class FolderSource:
         """No file stays open."""
 
     def _decode(self, path: Path) -> Image | None:
-        image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
+        image = None
+        with suppress(OSError):
+            image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
         if image is None:
             self._skip(path)
         return image  # type: ignore[return-value]

@@ -69,7 +69,7 @@ class LiveSource:
             if held:
                 yield replace(held, stale=True)
             elif not self._state or self._state.failure:
-                self._state = Change(frame.seconds, None)
+                self._state = Change(frame.seconds - _LEAST_STEP_SECONDS / 2, None)
                 yield self._state
             held = frame
         if held:

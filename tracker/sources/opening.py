@@ -40,10 +40,13 @@ def is_live(address: str, stated: bool | None = None) -> bool:
         return stated
     from tracker.sources.container import OpeningError, Video
 
+    is_named_as_file = (
+        PurePosixPath(rest.partition("?")[0]).suffix in VIDEO_SUFFIXES - _ALSO_STREAMED
+    )
     try:
         with closing(Video(address, _PROBE_SECONDS)) as video:
-            if video.format in ("hls", "dash"):
+            if video.format in ("hls", "dash") or (is_named_as_file and video.container.duration):
                 return not video.container.duration
             return video.format == "mpjpeg" or (video.container.size or 0) <= 0
     except OpeningError:
-        return PurePosixPath(rest.partition("?")[0]).suffix not in VIDEO_SUFFIXES - _ALSO_STREAMED
+        return not is_named_as_file

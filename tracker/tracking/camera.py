@@ -76,11 +76,11 @@ class CameraTracker:
         overdue = self._waiting and self._waiting[0][1] < before_seconds
         return [self._update(self.seconds)] if overdue else []
 
-    def finish(self) -> list[CameraUpdate]:
-        """The last updates of a source that has ended or gone down."""
+    def finish(self, seconds: float = -np.inf) -> list[CameraUpdate]:
+        """The last updates of a source that has ended, or that went down at this time."""
         updates, ended = self.flush(np.inf), tuple(self._linker.end_all())
         self._chooser.forget(ended)
-        last = replace(self._update(self.seconds + _JUST_AFTER_SECONDS), ended=ended)
+        last = replace(self._update(max(seconds, self.seconds + _JUST_AFTER_SECONDS)), ended=ended)
         return [*updates, last] if ended else updates
 
     def announce(self, change: Change) -> CameraUpdate:

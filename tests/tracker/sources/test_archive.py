@@ -47,3 +47,11 @@ def test_a_broken_file_among_others_is_skipped_by_name(parts, tmp_path):
     report = Report()
     assert len(survey([parts[0].path, str(tmp_path / "cut.mp4")], None, report)) == 1
     assert "cut.mp4" in report.notes[0]
+
+
+def test_a_file_that_is_deleted_during_the_run_is_skipped_by_name(parts, tmp_path):
+    gone = toys.write_video(tmp_path / "gone.mp4", seconds=1)
+    archive = Archive([*survey([str(gone)], None, Report()), parts[0]], [0, None], 1.0, Report())
+    gone.unlink()
+    assert played(archive) == numbered((1, 3.4))
+    assert "gone.mp4: no such file" in archive.report.notes[0]
