@@ -10,7 +10,7 @@ _CAMERA_WEIGHT = 0.1
 _CROWD = 10  # identities, before which a camera's mean is mostly those few people
 # A close match beats this score by half of what its rivals reach. More identities mean better
 # rivals, so the bar rises with the crowd. It is set on Market-1501: see docs/search.md.
-_LEAST_SCORE, _RIVAL_SHARE = 0.54, 0.5
+_LEAST_SCORE, _RIVAL_SHARE = 0.53, 0.5
 _RIVALS = slice(2, 10)
 _SURE_SCORE = 0.9  # for a regular visitor, whose rivals are their own earlier IDs
 

@@ -86,6 +86,7 @@ class Witness:
 
     def weigh(self, stay: Stay, before: Stay | None) -> HandOff | None:
         own = self._look_of(stay)
+        self._appearance.recall(own)
         similarity, log_odds = self._alike(own)
         self._earlier.absorb(own)
         if before is None:

@@ -1,5 +1,7 @@
 """The route that checks what was drawn on a camera's frame, and spells it as YAML."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,10 +33,22 @@ def check(drawn: dict[str, Any]) -> Checked:
         errors = np.linalg.norm(project(homography_of(marks.points), pixels) - metres, axis=1)
     keys = _whole(marks.model_dump(mode="json", by_alias=True, exclude_defaults=True))
     return Checked(
-        yaml=yaml.safe_dump(keys, default_flow_style=None, sort_keys=False, allow_unicode=True),
+        yaml="".join(_lines(keys)),
         errors_metres=errors.tolist(),
         rms_metres=float(np.sqrt(np.mean(errors**2))) if marks.points else None,
     )
+
+
+def _lines(keys: dict[str, Any]) -> Iterator[str]:
+    """One for each point, zone, line and region."""
+    inline = partial(
+        yaml.safe_dump, default_flow_style=True, sort_keys=False, allow_unicode=True, width=1 << 20
+    )
+    for key, values in keys.items():
+        if key == "frame_size":
+            yield f"{key}: {inline(values)}"
+        else:
+            yield from [f"{key}:\n", *(f"  - {inline(each)}" for each in values)]
 
 
 def _whole(values: Any) -> Any:

@@ -1,6 +1,7 @@
 """Simulated visitors through a site with a store."""
 
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from tracker.site import Site
 
 @contextmanager
 def open_site(path, names=("gate", "lobby"), embedder=EMBEDDER, **keys):
-    cameras = [{"name": name} for name in names]
+    cameras = [name if isinstance(name, dict) else {"name": name} for name in names]
     settings = Settings.model_validate({"cameras": cameras, "classes": "person", **keys})
     with claim_folder(path, overwrite=False, resume=True) as folder:
         record = Record(folder, settings, {"person": embedder})
@@ -45,3 +46,12 @@ def ids_of(path, simulation, stay):
 
 def all_bytes(path):
     return b"".join(file.read_bytes() for file in path.glob("tracks.db*"))
+
+
+def meanwhile(site, change, *arguments):
+    """A correction from another thread, which the running site sees to."""
+    with ThreadPoolExecutor() as pool:
+        asked = pool.submit(change, site.record.folder, *arguments)
+        while not wait([asked], timeout=0.02).done:
+            site.attend()
+        return asked.result()

@@ -24,7 +24,7 @@ function timeline(site, journey) {
   };
   const lanes = [...Map.groupBy(journey.visits, (visit) => visit.camera)].map(([camera, visits]) => [html("span", camera), html(".lane", visits.map(bar))]);
   const ends = [journey.start_seconds, journey.end_seconds].map((seconds) => html("time", moment(site, seconds)));
-  return html("section.card.timeline", lanes, html("span"), html(".axis", ends));
+  return html("section.card.timeline", lanes, html(".axis", ends));
 }
 
 async function playClip(journey, visit) {
@@ -57,7 +57,7 @@ function visitCard(site, journey, visit, ticks) {
     "section.card.stack.tight.visit",
     html(
       ".row",
-      html("h2.grow.heading", visit.camera, html("span.muted", ` · ${moment(site, visit.start_seconds)} · ${duration(visit.end_seconds - visit.start_seconds)}`)),
+      html(".grow.heading", html("h2", visit.camera), html("p.muted", `${moment(site, visit.start_seconds)}, for ${duration(visit.end_seconds - visit.start_seconds)}`)),
       html("a.button", { href: momentLink(journey, visit) }, "Show moment"),
       source && action("button", "Play clip", () => playClip(journey, visit)),
       journey.visits.length > 1 && html("button", { onclick: tickAll }, "Select"),
@@ -84,7 +84,7 @@ export async function journeyPage({ site, number, reload }) {
     html(
       ".row",
       html("h1.grow.heading", nameOf(journey)),
-      action("button.primary", "Download report", () => download(`identity-${journey.global_id}.zip`, `${path}/report`)),
+      action("button.primary", "Report", () => download(`identity-${journey.global_id}.zip`, `${path}/report`)),
       mergeButton(site, journey, reload),
       split.button,
       eraseButton(journey),

@@ -35,7 +35,7 @@ export function groundMap(ground, cameras) {
       const mean = [0, 1].map((axis) => seen.reduce((sum, each) => sum + each.ground[axis], 0) / seen.length);
       const [x, y] = toScreen(mean);
       const half = 5 + 3.2 * String(number).length;
-      const dot = svg("rect", { x: x - half, y: y - 8, width: 2 * half, height: 16, rx: seen[0].class === "person" ? 8 : 2, fill: seen[0].colour });
+      const dot = svg("rect", { x: x - half, y: y - 8, width: 2 * half, height: 16, rx: seen[0].class === "person" ? 8 : 2, style: { "--colour": seen[0].colour } });
       return svg("a", { href: linkTo(`identities/${number}`) }, dot, svg("text", { x, y }, number));
     }));
   }

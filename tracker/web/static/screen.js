@@ -29,6 +29,7 @@ export function placeBox(element, [left, top, right, bottom], [width, height], c
   const shares = { left: left / width, top: top / height, width: (right - left) / width, height: (bottom - top) / height };
   for (const [side, share] of Object.entries(shares)) element.style[side] = percent(share);
   element.style.setProperty("--colour", colour);
+  element.classList.toggle("high", shares.top < 0.06); // no room above it for its label
   return element;
 }
 
@@ -48,7 +49,7 @@ export function drawMarks(marks, draft = []) {
   if (!marks.frame_size) return [];
   const [width, height] = marks.frame_size;
   const [shapes, tags] = [[], []];
-  const tag = (text, [x, y]) => tags.push(html("span.tag", { style: { left: percent(x / width), top: percent(y / height) } }, text));
+  const tag = (text, [x, y], selector = "span.tag") => tags.push(html(selector, { style: { left: percent(x / width), top: percent(y / height) } }, text));
   for (const kind of ["ignore", "zones"]) {
     for (const { name, polygon } of marks[kind]) {
       shapes.push(svg(`polygon.mark.${kind}`, { points: polygon.join(" ") }));
@@ -61,7 +62,7 @@ export function drawMarks(marks, draft = []) {
     tag(line.name, behind);
   }
   const pixels = marks.points.map(({ pixel }) => pixel);
-  pixels.forEach(([x, y], index) => tag(index + 1, [x, y - height / 25]));
+  pixels.forEach((pixel, index) => tag(index + 1, pixel, "span.tag.above"));
   shapes.push(svg("polygon.mark.draft", { points: draft.join(" ") }));
   shapes.push([...pixels, ...draft].map((pixel) => svg("path.mark.dot", { d: `M${pixel}h0` })));
   return [svg("svg", { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none" }, shapes), tags];

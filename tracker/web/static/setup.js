@@ -54,7 +54,7 @@ export async function setupPage({ site, query }) {
   if (!drafts.has(camera.name)) drafts.set(camera.name, structuredClone(camera.marks));
   const marks = drafts.get(camera.name);
   const display = screen();
-  const [tools, hint, list, outcome] = [html(".row"), html("p.muted"), html(".stack.tight"), html(".stack.tight")];
+  const [tools, steps, hint, list, outcome] = [html(".row"), html(".row"), html("p.muted"), html(".stack.tight"), html(".stack.tight")];
   let [tool, corners, errors, latest] = ["zones", [], [], 0];
 
   async function changed() {
@@ -71,10 +71,9 @@ export async function setupPage({ site, query }) {
 
   function redraw() {
     const button = ([kind, [name]]) => html("button", { "aria-pressed": String(kind === tool), onclick: () => (([tool, corners] = [kind, []]), redraw()) }, name);
+    put(tools, Object.entries(TOOLS).map(button));
     put(
-      tools,
-      Object.entries(TOOLS).map(button),
-      html("span.grow"),
+      steps,
       html("button", { disabled: !corners.length, onclick: () => (corners.pop(), redraw()) }, "Undo corner"),
       html("button", { disabled: corners.length < 3, onclick: () => add({ polygon: corners }) }, "Finish shape"),
     );
@@ -124,6 +123,6 @@ export async function setupPage({ site, query }) {
   return [
     html("h1", "Set-up"),
     html(".row.fields", choice("Camera", cameras, camera.name, (name) => (location.hash = linkTo("setup", { camera: name }))), !view.picture && field("Snapshot", snapshot)),
-    html(".beside", html(".card.stack.tight", tools, hint, display.element), html(".card.stack", list, outcome)),
+    html(".beside", html(".card.stack.tight", tools, hint, display.element, steps), html(".card.stack", list, outcome)),
   ];
 }
