@@ -20,6 +20,7 @@ _DUPLICATE_SHARE = 0.85
 # In log-odds.
 _WEAK_BOX_PENALTY = 3.0
 _MISS_PENALTY = 1.0
+_STANDING_PENALTY = 3.0
 _SAFE_MARGIN = 3.0
 _VECTOR_GAIN, _NEUTRAL_COSINE, _MAX_VECTOR_LOG_ODDS = 5.0, 0.6, 3.0
 _VECTOR_RENEWAL = 0.5
@@ -130,6 +131,10 @@ class Linker:
     def _log_odds(self, ahead: np.ndarray, found: Detections) -> Floats:
         tracks = self._tracks
         odds = motion.log_odds(ahead, tracks["label"], found.boxes)
+        if (once := tracks["started"] == tracks["seen"]).any():
+            # Its speed is unknown, but standing is far likelier than any one other speed.
+            standing = motion.log_odds(tracks["state"][once], tracks["label"][once], found.boxes)
+            odds[once] = np.maximum(odds[once], standing - _STANDING_PENALTY)
         odds -= _MISS_PENALTY * (tracks["seen"] < self._last_look)[:, None]
         if self._vectors is not None and found.vectors is not None:
             alike = _VECTOR_GAIN * (self._vectors @ found.vectors.T - _NEUTRAL_COSINE)

@@ -29,6 +29,12 @@ def test_tracklets_are_cut_where_two_meet():
     assert not owners[0] & owners[7]
 
 
+def test_a_parked_car_is_linked_at_one_look_a_second():
+    linker = Linker(0, Tracking())
+    parked = Detections(np.array([[10.0, 10, 80, 50]]), np.array([0.9]), np.array([1]))
+    assert len({linker.link(parked, seconds).tracklets[0] for seconds in range(8)}) == 1
+
+
 def test_a_weak_box_continues_a_tracklet_but_starts_none():
     linker = Linker(0, Tracking())
     assert look(linker, 0, 10, score=0.3) == {}
