@@ -38,7 +38,7 @@ def true_crossings(truth: np.ndarray, axis: int, value: int) -> tuple[int, int]:
             if kept and frames[step] - frames[kept[-1]] <= FPS:
                 kept.pop()
             else:
-                kept.append(step)
+                kept.append(int(step))
         ways += past[kept].tolist()
     return sum(ways), len(ways) - sum(ways)
 

@@ -12,7 +12,9 @@ import numpy as np
 from benchmarks.scenes import parse_flags, run, write_site
 from tracker.boxes import Floats, Image, clip, crop, iou, sides, size_of
 from tracker.evaluation.mot_text import BOX, FRAME, read_mot
+from tracker.inference.embedder import normalised
 from tracker.retrieval.finder import Finder
+from tracker.retrieval.index import VectorIndex
 from tracker.retrieval.models import SearchModels
 from tracker.review.selection import Selection
 from tracker.sources.opening import open_source
@@ -53,35 +55,52 @@ def queries(scene: Path, camera: str) -> Iterator[tuple[int, bool, Image]]:
                     yield person, is_clear, crop(image, box)
 
 
-def owners(store: StoreReader, truth_file: Path) -> tuple[dict[int, int], dict[int, int]]:
-    """The person that each identity, and each tracklet, mostly shows; 0 for nobody."""
+def owners(store: StoreReader, truth_file: Path) -> dict[int, int]:
+    """The person that each identity mostly shows; 0 for nobody."""
     truth, frames = truth_by_frame(truth_file), store.frames(truth_file.stem, -1, np.inf)
     numbers = dict(frames[["seconds", "number"]].tolist())
-    votes: list[dict[int, Counter[int]]] = [defaultdict(Counter), defaultdict(Counter)]
-    query = "SELECT global_id, id, records FROM boxes JOIN tracklets ON id = tracklet"
-    for *keys, records in store.db.execute(query):
+    votes: dict[int, Counter[int]] = defaultdict(Counter)
+    query = "SELECT global_id, records FROM boxes JOIN tracklets ON id = tracklet"
+    for identity, records in store.db.execute(query):
         for sighting in np.frombuffer(records, SIGHTING):
             people, boxes = truth.get(numbers[sighting["seconds"]], ([], np.zeros((0, 4))))
             overlaps = iou(sighting["box"][None], boxes)[0]
             person = people[overlaps.argmax()] if overlaps.max(initial=0) >= MATCH_IOU else 0
-            for counts, key in zip(votes, keys, strict=True):
-                counts[key][int(person)] += 1
-    by_identity, by_tracklet = ({k: v.most_common(1)[0][0] for k, v in c.items()} for c in votes)
-    return by_identity, by_tracklet
+            votes[identity][int(person)] += 1
+    return {identity: counts.most_common(1)[0][0] for identity, counts in votes.items()}
 
 
 def outcomes(
-    scene: Path, folder: Path, camera: str, other: str, models: dict[str, Path]
-) -> Iterator[tuple[bool, bool, bool, bool]]:
-    """Whether each query is clear, its first identity and tracklet are right, and that is close."""
+    scene: Path, folder: Path, camera: str, other: str, reranker: Path | None
+) -> Iterator[tuple[bool, dict[str, bool]]]:
+    """Whether each query is clear, and whether each way of ranking puts the right person first."""
     with closing(StoreReader(folder / "tracks.db", steady=True)) as store:
-        by_identity, by_tracklet = owners(store, scene / "truth" / f"{camera}.txt")
-        finder = Finder(SearchModels(store.settings, models), Catalog())
+        person_of = owners(store, scene / "truth" / f"{camera}.txt")
+        finder = Finder(SearchModels(store.settings, {}), Catalog())
+        second = Finder(
+            SearchModels(store.settings, {"reranker": reranker} if reranker else {}), Catalog()
+        )
+        index = VectorIndex(1)
+        index.follow(store, Catalog().tracklets(store))
+        named = index.owners["identity"] > 0
+        vectors, identities = index.vectors[named], index.owners["identity"][named].tolist()
+        mean = np.average(vectors, axis=0, weights=index.weights[named])
         for person, clear, image in queries(scene, other):
-            (found,) = finder.search(store, image, size_of(image), Selection("person"), "crop", 1)
-            (best,) = found.matches
-            rights = by_identity[best.global_id] == person, by_tracklet[best.tracklet] == person
-            yield clear, *rights, best.close
+            vector = finder.embed("person", image)
+            (best,) = finder.like(store, "person", vector, Selection(), 1)
+            firsts = {
+                "search": best.global_id,
+                "plain_cosine": identities[(vectors @ vector).argmax()],
+                "less_gallery_mean": identities[
+                    (normalised(vectors - mean) @ (vector - mean)).argmax()
+                ],
+            }
+            if reranker:
+                firsts["reranked"] = second.like(store, "person", vector, Selection(), 1)[
+                    0
+                ].global_id
+            rights = {way: person_of[identity] == person for way, identity in firsts.items()}
+            yield clear, rights | {"search_and_close": rights["search"] and best.close}
 
 
 def main() -> None:
@@ -98,16 +117,14 @@ def main() -> None:
                 cameras = [{"name": camera, "source": scene / f"{camera}.mp4"}]
                 site = write_site(Path(scratch, "cams.json"), cameras)
                 run("run", folder / camera, "--sources", site, "--classes", "person", *flags)
-        for models in [{}, {"reranker": given.reranker}] if given.reranker else [{}]:
-            pairs = (("c0", "c1"), ("c1", "c0"))
-            table = np.array(
-                [o for a, b in pairs for o in outcomes(scene, folder / a, a, b, models)]
-            )
-            for name, rows in (("all", table), ("clear", table[table[:, 0]])):
-                names = ("right_identity_first", "right_tracklet_first", "called_close")
-                shares = dict(zip(names, (100 * rows[:, 1:].mean(0)).round(1), strict=True))
-                facts = {"reranked": bool(models), "crops": name, "queries": len(rows)}
-                print(json.dumps(facts | shares), flush=True)
+        pairs = (("c0", "c1"), ("c1", "c0"))
+        found = [
+            each for a, b in pairs for each in outcomes(scene, folder / a, a, b, given.reranker)
+        ]
+    for name, least in (("all", False), ("clear", True)):
+        rows = [rights for clear, rights in found if clear >= least]
+        shares = {way: round(100 * sum(row[way] for row in rows) / len(rows), 1) for way in rows[0]}
+        print(json.dumps({"crops": name, "queries": len(rows), **shares}))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Count a run's visitors, dwell times, flows between cameras, zones and lines."""
 
+import json
 import sys
 from contextlib import closing
 
@@ -27,7 +28,7 @@ def main() -> None:
         selection = Selection.read(store, **selection_of(given))
         counts = count(store, Catalog(), selection, given.interval)
     if given.json:
-        print(counts.model_dump_json(indent=2))
+        print(json.dumps(counts.model_dump(), indent=2))
     elif given.csv:
         sys.stdout.buffer.write(to_csv(TABLES[given.csv], getattr(counts, given.csv)))
     else:

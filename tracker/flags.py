@@ -32,7 +32,7 @@ def add_models(flags: ArgumentParser) -> None:
     add("--detector", type=Path, metavar="M", help="for whole pictures; default: the run's")
     for label in LABELS:
         add(f"--{label}-model", type=Path, metavar="M", help="the run's own, if it has moved")
-    add("--reranker", type=Path, metavar="M", help="an SGGNN that reorders the best people")
+    add("--reranker", type=Path, metavar="M", help="an SGGNN that reorders the best matches")
 
 
 def models_of(given: Namespace) -> dict[str, Path]:

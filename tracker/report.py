@@ -1,5 +1,6 @@
 """Show where one identity went, and write a report of it to hand over."""
 
+import json
 from contextlib import closing
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def main() -> None:
         journey = journey_of(store, given.number)
         notes = write_report(given.output, store, journey, given.clips) if given.output else []
     if given.json:
-        print(journey.model_dump_json(indent=2))
+        print(json.dumps(journey.model_dump(), indent=2))
         return
     _print_journey(journey)
     if given.output:

@@ -15,7 +15,6 @@ from tracker.retrieval.candidates import Framing, candidates_in
 from tracker.retrieval.index import VectorIndex
 from tracker.retrieval.metric import close_from
 from tracker.retrieval.models import SearchModels
-from tracker.retrieval.reranking import Rerank
 from tracker.review.answers import Answer, Rounded
 from tracker.review.footage import shrunk
 from tracker.review.identities import Identity, Period, describe_identities, period
@@ -117,13 +116,16 @@ class Finder:
             rows = _shortlist(index, vector, allowed)
             whitened = normalised(index.vectors[rows] @ index.metric)
             scores: Floats = whitened @ normalised(vector @ index.metric)
-            order = _best_of_each(scores, index.owners["identity"][rows])
-            rows, scores = rows[order], scores[order]
-            close = scores >= close_from(scores, strangers)
-            if label == "person" and self._models.rerank:
-                order, scores = _reranked(self._models.rerank, vector, index.vectors[rows])
-                rows, close = rows[order], close[order]
-            return _matches(store, index.owners[rows[:limit]], scores, close)
+            best = _best_of_each(scores, index.owners["identity"][rows])
+            close = scores >= close_from(scores[best], strangers)
+            if label == "person" and self._models.rerank and len(rows) > 1:
+                # The graph needs each identity's several tracklets, which vouch for each other.
+                kept = np.argsort(-scores, kind="stable")[:_RERANKED]
+                rows, close = rows[kept], close[kept]
+                scores = self._models.rerank(vector, index.vectors[rows])
+                best = _best_of_each(scores, index.owners["identity"][rows])
+            best = best[:limit]
+            return _matches(store, index.owners[rows[best]], scores[best], close[best])
 
     def similar(self, store: StoreReader, number: int, limit: int) -> list[Match]:
         """The other identities nearest to the mean of one's own vectors."""
@@ -198,12 +200,6 @@ def _best_of_each(scores: Floats, identities: np.ndarray) -> np.ndarray:
     return order[np.sort(np.unique(identities[order], return_index=True)[1])]
 
 
-def _reranked(rerank: Rerank, vector: Floats, vectors: Floats) -> tuple[np.ndarray, Floats]:
-    chances = rerank(vector, vectors[:_RERANKED]) if len(vectors) > 1 else vectors @ vector
-    order = np.argsort(-chances, kind="stable")
-    return order, chances[order]
-
-
 def _matches(
     store: StoreReader, tracklets: np.ndarray, scores: Floats, close: np.ndarray
 ) -> list[Match]:
@@ -219,7 +215,7 @@ def _matches(
             **period(store, start, end),
         )
         for (tracklet, identity, _, camera, start, end), score, is_close in zip(
-            tracklets.tolist(), scores.tolist(), close.tolist(), strict=False
+            tracklets.tolist(), scores.tolist(), close.tolist(), strict=True
         )
         if identity in identities
     ]

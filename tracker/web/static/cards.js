@@ -10,9 +10,14 @@ let wanted = [];
 async function fetchCrops() {
   const batch = wanted.splice(0, CROPS_A_REQUEST);
   if (wanted.length) fetchCrops();
-  const pictures = await get("crops", { tracklet: batch.map(([tracklet]) => tracklet) }).catch(() => ({}));
+  const pictures = await get("crops", { tracklet: batch.map(([tracklet]) => tracklet) }).catch(
+    () => ({}),
+  );
   for (const [tracklet, element] of batch) {
-    put(element, pictures[tracklet] ? html("img", { src: pictures[tracklet], alt: "" }) : "No picture");
+    put(
+      element,
+      pictures[tracklet] ? html("img", { src: pictures[tracklet], alt: "" }) : "No picture",
+    );
   }
 }
 
@@ -24,7 +29,10 @@ export function crop(tracklet) {
 }
 
 export function nameOf({ global_id: number, class: label, colour }) {
-  return [html("span.swatch", { style: { background: colour } }), `${label === "person" ? "Person" : "Vehicle"} ${number}`];
+  return [
+    html("span.swatch", { style: { background: colour } }),
+    `${label === "person" ? "Person" : "Vehicle"} ${number}`,
+  ];
 }
 
 function card(identity, tracklet, ...lines) {
@@ -35,12 +43,27 @@ function card(identity, tracklet, ...lines) {
 const line = (text) => html("span.muted", { title: text }, text);
 
 export function identityCard(site, identity) {
-  return card(identity, identity.best_tracklet, line(identity.cameras.join(", ")), line(moment(site, identity.start_seconds)));
+  return card(
+    identity,
+    identity.best_tracklet,
+    line(identity.cameras.join(", ")),
+    line(moment(site, identity.start_seconds)),
+  );
 }
 
 export function matchCard(site, match) {
-  const verdict = html("span", `Score ${match.score.toFixed(2)} `, match.close && html("span.pill.close", "close"));
-  const element = card(match.identity, match.tracklet, verdict, line(match.camera), line(moment(site, match.start_seconds)));
+  const verdict = html(
+    "span",
+    `Score ${match.score.toFixed(2)} `,
+    match.close && html("span.pill.close", "close"),
+  );
+  const element = card(
+    match.identity,
+    match.tracklet,
+    verdict,
+    line(match.camera),
+    line(moment(site, match.start_seconds)),
+  );
   element.classList.toggle("far", !match.close);
   return element;
 }

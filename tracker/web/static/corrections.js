@@ -21,10 +21,16 @@ export function mergeButton(site, journey, reload) {
     );
     const pick = (match) => {
       const card = matchCard(site, match);
-      card.addEventListener("click", (event) => (event.preventDefault(), (other.value = match.global_id), confirm.focus()));
+      card.addEventListener("click", (event) => {
+        event.preventDefault();
+        other.value = match.global_id;
+        confirm.focus();
+      });
       return card;
     };
-    const matches = await get(`identities/${journey.global_id}/similar`, { limit: 4 }).catch((error) => error);
+    const matches = await get(`identities/${journey.global_id}/similar`, { limit: 4 }).catch(
+      (error) => error,
+    );
     put(similar, matches instanceof Error ? errorLine(matches) : matches.map(pick));
   });
 }
@@ -33,7 +39,8 @@ export function mergeButton(site, journey, reload) {
 export function splitButton() {
   const chosen = new Set();
   const button = action("button", "Split off", async () => {
-    if (!chosen.size) throw new Error("First tick the tracklets that are someone else, or select a whole visit.");
+    if (!chosen.size)
+      throw new Error("First tick the tracklets that are someone else, or select a whole visit.");
     const { global_id: fresh } = await send("POST", "split", { tracklets: [...chosen] });
     location.hash = linkTo(`identities/${fresh}`);
   });
@@ -48,17 +55,24 @@ export function eraseButton(journey) {
   const erase = async () => {
     const { left_alone: left } = await send("DELETE", `identities/${journey.global_id}`);
     const places = [...left, "recordings", "reports", "what was sent to other programs", "backups"];
-    put(document.querySelector("main"), html(
-      ".card.stack",
-      html("h1", `Identity ${journey.global_id} is erased`),
-      html("p", `It may remain in these, which were left as they are: ${places.join(", ")}.`),
-      html("a", { href: linkTo("identities") }, "Back to the identities"),
-    ));
+    put(
+      document.querySelector("main"),
+      html(
+        ".card.stack",
+        html("h1", `Identity ${journey.global_id} is erased`),
+        html("p", `It may remain in these, which were left as they are: ${places.join(", ")}.`),
+        html("a", { href: linkTo("identities") }, "Back to the identities"),
+      ),
+    );
   };
-  const ask = () => dialog(
-    `Erase identity ${journey.global_id}?`,
-    html("p", "Its boxes, pictures, vectors, events and counts are removed from the store. This cannot be undone."),
-    html(".row", action("button.danger", "Erase for good", erase)),
-  );
+  const ask = () =>
+    dialog(
+      `Erase identity ${journey.global_id}?`,
+      html(
+        "p",
+        "Its boxes, pictures, vectors, events and counts are removed from the store. This cannot be undone.",
+      ),
+      html(".row", action("button.danger", "Erase for good", erase)),
+    );
   return html("button.danger", { onclick: ask }, "Erase…");
 }

@@ -5,7 +5,8 @@ function fill(element, classes, children) {
   const plain = children[0]?.constructor === Object;
   for (const [key, value] of Object.entries(plain ? children.shift() : {})) {
     if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
-    else if (key === "style") Object.entries(value).forEach((each) => element.style.setProperty(...each));
+    else if (key === "style")
+      Object.entries(value).forEach((each) => element.style.setProperty(...each));
     else if (value === true) element.setAttribute(key, "");
     else if (value !== false && value != null) element.setAttribute(key, value);
   }
@@ -14,7 +15,9 @@ function fill(element, classes, children) {
 
 /** Replaces an element's children. Lists are flattened, and null and false left out. */
 export function put(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((each) => each != null && each !== false));
+  element.replaceChildren(
+    ...children.flat(Infinity).filter((each) => each != null && each !== false),
+  );
   return element;
 }
 
@@ -35,14 +38,25 @@ export const errorLine = (error) => html("p.error", { role: "alert" }, error.mes
 
 /** `options` are [value, text] pairs. */
 export function choice(label, options, chosen, onchange) {
-  const items = options.map(([value, text]) => html("option", { value, selected: value === chosen }, text));
-  const select = html("select", { "aria-label": label, onchange: () => onchange(select.value) }, items);
+  const items = options.map(([value, text]) =>
+    html("option", { value, selected: value === chosen }, text),
+  );
+  const select = html(
+    "select",
+    { "aria-label": label, onchange: () => onchange(select.value) },
+    items,
+  );
   return field(label, select);
 }
 
 export function dialog(title, ...children) {
   const close = html("button", { onclick: () => box.close() }, "Close");
-  const box = html("dialog.card.stack", { onclose: () => box.remove() }, html(".row", html("h2.grow", title), close), children);
+  const box = html(
+    "dialog.card.stack",
+    { onclose: () => box.remove() },
+    html(".row", html("h2.grow", title), close),
+    children,
+  );
   document.querySelector("main").append(box);
   box.showModal();
   return box;

@@ -14,16 +14,21 @@ export function timeField(site, label, seconds, onchange) {
   const input = html("input", timeInput(site, seconds));
   const apply = () => input.reportValidity() && onchange(secondsOf(site, input.value));
   // A date input changes with every digit that is typed, so wait until it is left.
-  input.addEventListener("change", () => document.activeElement === input && site.origin
-    ? input.addEventListener("blur", apply, { once: true })
-    : apply());
+  input.addEventListener("change", () =>
+    document.activeElement === input && site.origin
+      ? input.addEventListener("blur", apply, { once: true })
+      : apply(),
+  );
   input.addEventListener("keydown", (event) => event.key === "Enter" && input.blur());
   return field(label, input);
 }
 
 /** `onchange` gets the keys that changed. */
 export function filters(site, query, onchange, { anyClass = true } = {}) {
-  const classes = [...(anyClass ? [["", "All"]] : []), ...site.classes.map((each) => [each, PLURALS[each]])];
+  const classes = [
+    ...(anyClass ? [["", "All"]] : []),
+    ...site.classes.map((each) => [each, PLURALS[each]]),
+  ];
   const cameras = [["", "All"], ...site.cameras.map(({ name }) => [name, name])];
   return html(
     ".row.fields",

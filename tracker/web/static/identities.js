@@ -20,14 +20,26 @@ export async function identitiesPage({ site, query }) {
   }
 
   const total = await addPage();
-  const controls = filters(site, query, (change) => (location.hash = linkTo("identities", { ...selection, ...change })));
-  const onchange = ({ target }) => target.reportValidity() && (location.hash = linkTo(`identities/${target.value}`));
-  controls.append(field("Open an ID", html("input.short", { inputmode: "numeric", pattern: "\\d+", required: true, onchange })));
+  const controls = filters(
+    site,
+    query,
+    (change) => (location.hash = linkTo("identities", { ...selection, ...change })),
+  );
+  const onchange = ({ target }) =>
+    target.reportValidity() && (location.hash = linkTo(`identities/${target.value}`));
+  controls.append(
+    field(
+      "Open an ID",
+      html("input.short", { inputmode: "numeric", pattern: "\\d+", required: true, onchange }),
+    ),
+  );
   const narrowed = Object.values(selection).some(Boolean);
   return [
     html("h1", `${total.toLocaleString()} ${total === 1 ? "identity" : "identities"}`),
     controls,
-    total ? gallery : html("p.empty", narrowed ? "Nothing matches these filters." : "Nobody has been seen yet."),
+    total
+      ? gallery
+      : html("p.empty", narrowed ? "Nothing matches these filters." : "Nobody has been seen yet."),
     more,
   ];
 }

@@ -9,12 +9,25 @@ import { searchPage } from "./search.js";
 import { setupPage } from "./setup.js";
 import { wallPage } from "./wall.js";
 
-const PAGES = new Map(Object.entries({ wall: wallPage, identities: identitiesPage, search: searchPage, counts: countsPage, setup: setupPage }));
+const PAGES = new Map(
+  Object.entries({
+    wall: wallPage,
+    identities: identitiesPage,
+    search: searchPage,
+    counts: countsPage,
+    setup: setupPage,
+  }),
+);
 const main = document.querySelector("main");
 let leaving = new AbortController();
 
 function tokenForm() {
-  const input = html("input", { type: "password", required: true, pattern: "[ -~]+", autocomplete: "current-password" });
+  const input = html("input", {
+    type: "password",
+    required: true,
+    pattern: "[ -~]+",
+    autocomplete: "current-password",
+  });
   const onsubmit = (event) => {
     event.preventDefault();
     keepToken(input.value);
@@ -45,7 +58,13 @@ async function show() {
     const state = site.running ? (site.live ? "Live" : "Tracking recordings") : "Stored run";
     document.getElementById("run-state").textContent = state;
     const query = Object.fromEntries(new URLSearchParams(text));
-    content = await (number ? journeyPage : PAGES.get(page))({ site, query, number, signal, reload: show });
+    content = await (number ? journeyPage : PAGES.get(page))({
+      site,
+      query,
+      number,
+      signal,
+      reload: show,
+    });
   } catch (error) {
     content = error instanceof TokenNeeded ? tokenForm() : errorLine(error);
   }

@@ -5,30 +5,81 @@ import { action, choice, errorLine, field, html, put } from "./dom.js";
 import { drawMarks, screen } from "./screen.js";
 
 const TOOLS = {
-  zones: ["Zone", "Click its corners on the ground, where feet and wheels are. Then finish the shape."],
+  zones: [
+    "Zone",
+    "Click its corners on the ground, where feet and wheels are. Then finish the shape.",
+  ],
   lines: ["Line", "Click its two ends, on the ground. The arrow points in."],
   ignore: ["Ignored region", "Click its corners. Whatever stands inside it is not tracked."],
-  points: ["Ground point", "Click four or more points spread over the ground, and give each its position in metres."],
+  points: [
+    "Ground point",
+    "Click four or more points spread over the ground, and give each its position in metres.",
+  ],
 };
 const SNAP = 0.015; // of the frame: a click this near to its edge is on it
 const drafts = new Map(); // by camera, so that a look at another page loses nothing
 
 function rowsOf(marks, errors, changed, redraw) {
-  const remove = (kind, index) => html("button", { "aria-label": `Remove ${TOOLS[kind][0].toLowerCase()} ${index + 1}`, onclick: () => (marks[kind].splice(index, 1), redraw()) }, "✕");
-  const named = (kind) => marks[kind].map((mark, index) => {
-    const oninput = ({ target }) => ((mark.name = target.value), changed());
-    const flip = () => (([mark.from, mark.to] = [mark.to, mark.from]), changed());
-    const name = html("input.grow", { value: mark.name, "aria-label": `${TOOLS[kind][0]} ${index + 1} name`, oninput });
-    return html(".row", html("span.pill", TOOLS[kind][0]), name, kind === "lines" && html("button", { onclick: flip }, "Flip"), remove(kind, index));
-  });
+  const remove = (kind, index) =>
+    html(
+      "button",
+      {
+        "aria-label": `Remove ${TOOLS[kind][0].toLowerCase()} ${index + 1}`,
+        onclick: () => {
+          marks[kind].splice(index, 1);
+          redraw();
+        },
+      },
+      "✕",
+    );
+  const named = (kind) =>
+    marks[kind].map((mark, index) => {
+      const oninput = ({ target }) => {
+        mark.name = target.value;
+        changed();
+      };
+      const flip = () => {
+        [mark.from, mark.to] = [mark.to, mark.from];
+        changed();
+      };
+      const name = html("input.grow", {
+        value: mark.name,
+        "aria-label": `${TOOLS[kind][0]} ${index + 1} name`,
+        oninput,
+      });
+      return html(
+        ".row",
+        html("span.pill", TOOLS[kind][0]),
+        name,
+        kind === "lines" && html("button", { onclick: flip }, "Flip"),
+        remove(kind, index),
+      );
+    });
   const points = marks.points.map((point, index) => {
-    const axes = ["x", "y"].map((axis, at) => html("input.grow", {
-      type: "number", step: "any", placeholder: `${axis}, metres`, value: point.ground[at], "aria-label": `Point ${index + 1} ${axis}`,
-      oninput: ({ target }) => ((point.ground[at] = target.value === "" ? null : +target.value), changed()),
-    }));
-    return html(".row", html("span.pill", `Point ${index + 1}`), axes, (errors[index] = html("span.muted")), remove("points", index));
+    const axes = ["x", "y"].map((axis, at) =>
+      html("input.grow", {
+        type: "number",
+        step: "any",
+        placeholder: `${axis}, metres`,
+        value: point.ground[at],
+        "aria-label": `Point ${index + 1} ${axis}`,
+        oninput: ({ target }) => {
+          point.ground[at] = target.value === "" ? null : +target.value;
+          changed();
+        },
+      }),
+    );
+    return html(
+      ".row",
+      html("span.pill", `Point ${index + 1}`),
+      axes,
+      (errors[index] = html("span.muted")),
+      remove("points", index),
+    );
   });
-  const ignored = marks.ignore.map((_, index) => html(".row", html("span.pill", TOOLS.ignore[0]), html("span.grow"), remove("ignore", index)));
+  const ignored = marks.ignore.map((_, index) =>
+    html(".row", html("span.pill", TOOLS.ignore[0]), html("span.grow"), remove("ignore", index)),
+  );
   return [named("zones"), named("lines"), ignored, points];
 }
 
@@ -36,15 +87,25 @@ function outcomeOf(camera, marks, checked, waiting) {
   const yaml = checked.yaml.replace(/^(?=.)/gm, "    ");
   const text = html("pre", yaml);
   // Without HTTPS a browser has no clipboard for scripts, and the text is only selected.
-  const copy = () => (getSelection().selectAllChildren(text), navigator.clipboard?.writeText(yaml));
-  const exact = marks.points.length === 4 ? " Four points always fit: add a fifth to test them." : "";
+  const copy = () => {
+    getSelection().selectAllChildren(text);
+    return navigator.clipboard?.writeText(yaml);
+  };
+  const exact =
+    marks.points.length === 4 ? " Four points always fit: add a fifth to test them." : "";
   return [
-    waiting && html("p.notice", "Ground points are left out until four or more all have a position."),
-    checked.rms_metres != null && html("p", `Ground error: ${checked.rms_metres.toFixed(2)} m (root mean square).${exact}`),
+    waiting &&
+      html("p.notice", "Ground points are left out until four or more all have a position."),
+    checked.rms_metres != null &&
+      html("p", `Ground error: ${checked.rms_metres.toFixed(2)} m (root mean square).${exact}`),
     html(".row", html("h2.grow", "For cams.yaml"), action("button", "Copy", copy)),
     text,
-    html("p.muted", `Paste this under the camera “${camera.name}”, level with its name, in place of these keys`,
-      checked.rms_metres != null && " and of its homography", ". Then start the run again."),
+    html(
+      "p.muted",
+      `Paste this under the camera “${camera.name}”, level with its name, in place of these keys`,
+      checked.rms_metres != null && " and of its homography",
+      ". Then start the run again.",
+    ),
   ];
 }
 
@@ -54,28 +115,72 @@ export async function setupPage({ site, query }) {
   if (!drafts.has(camera.name)) drafts.set(camera.name, structuredClone(camera.marks));
   const marks = drafts.get(camera.name);
   const display = screen();
-  const [tools, steps, hint, list, outcome] = [html(".row"), html(".row"), html("p.muted"), html(".stack.tight"), html(".stack.tight")];
+  const [tools, steps, hint, list, outcome] = [
+    html(".row"),
+    html(".row"),
+    html("p.muted"),
+    html(".stack.tight"),
+    html(".stack.tight"),
+  ];
   let [tool, corners, errors, latest] = ["zones", [], [], 0];
 
   async function changed() {
     put(display.shapes, drawMarks(marks, corners));
     const mine = ++latest;
-    const waiting = marks.points.length > 0 && (marks.points.length < 4 || marks.points.some(({ ground }) => ground.includes(null)));
+    const waiting =
+      marks.points.length > 0 &&
+      (marks.points.length < 4 || marks.points.some(({ ground }) => ground.includes(null)));
     const drawn = Object.keys(TOOLS).some((kind) => marks[kind].length);
-    const checked = drawn && (await send("POST", "setup", waiting ? { ...marks, points: [] } : marks).catch((error) => error));
+    const checked =
+      drawn &&
+      (await send("POST", "setup", waiting ? { ...marks, points: [] } : marks).catch(
+        (error) => error,
+      ));
     if (mine !== latest) return;
-    errors.forEach((element, index) => put(element, checked.errors_metres?.[index]?.toFixed(2).concat(" m off")));
-    if (!drawn) put(outcome, html("p.muted", "Nothing is drawn yet. The YAML to paste will appear here."));
-    else put(outcome, checked instanceof Error ? errorLine(checked) : outcomeOf(camera, marks, checked, waiting));
+    errors.forEach((element, index) =>
+      put(element, checked.errors_metres?.[index]?.toFixed(2).concat(" m off")),
+    );
+    if (!drawn)
+      put(outcome, html("p.muted", "Nothing is drawn yet. The YAML to paste will appear here."));
+    else
+      put(
+        outcome,
+        checked instanceof Error ? errorLine(checked) : outcomeOf(camera, marks, checked, waiting),
+      );
   }
 
   function redraw() {
-    const button = ([kind, [name]]) => html("button", { "aria-pressed": String(kind === tool), onclick: () => (([tool, corners] = [kind, []]), redraw()) }, name);
+    const button = ([kind, [name]]) =>
+      html(
+        "button",
+        {
+          "aria-pressed": String(kind === tool),
+          onclick: () => {
+            [tool, corners] = [kind, []];
+            redraw();
+          },
+        },
+        name,
+      );
     put(tools, Object.entries(TOOLS).map(button));
     put(
       steps,
-      html("button", { disabled: !corners.length, onclick: () => (corners.pop(), redraw()) }, "Undo corner"),
-      html("button", { disabled: corners.length < 3, onclick: () => add({ polygon: corners }) }, "Finish shape"),
+      html(
+        "button",
+        {
+          disabled: !corners.length,
+          onclick: () => {
+            corners.pop();
+            redraw();
+          },
+        },
+        "Undo corner",
+      ),
+      html(
+        "button",
+        { disabled: corners.length < 3, onclick: () => add({ polygon: corners }) },
+        "Finish shape",
+      ),
     );
     put(hint, TOOLS[tool][1]);
     put(list, rowsOf(marks, (errors = []), changed, redraw));
@@ -84,7 +189,9 @@ export async function setupPage({ site, query }) {
 
   function add(mark) {
     const taken = [...marks.zones, ...marks.lines].map(({ name }) => name);
-    const free = [...taken, 0].map((_, index) => `${TOOLS[tool][0].toLowerCase()} ${index + 1}`).find((name) => !taken.includes(name));
+    const free = [...taken, 0]
+      .map((_, index) => `${TOOLS[tool][0].toLowerCase()} ${index + 1}`)
+      .find((name) => !taken.includes(name));
     marks[tool].push(tool === "zones" || tool === "lines" ? { name: free, ...mark } : mark);
     corners = [];
     redraw();
@@ -95,11 +202,16 @@ export async function setupPage({ site, query }) {
     if (!marks.frame_size) return;
     const { left, top, width, height } = display.element.getBoundingClientRect();
     const shares = [(clientX - left) / width, (clientY - top) / height];
-    const snapped = (share) => (tool === "points" ? share : share < SNAP ? 0 : share > 1 - SNAP ? 1 : share);
-    const pixel = shares.map((share, axis) => +(snapped(share) * marks.frame_size[axis]).toPrecision(4));
+    const snapped = (share) =>
+      tool === "points" ? share : share < SNAP ? 0 : share > 1 - SNAP ? 1 : share;
+    const pixel = shares.map(
+      (share, axis) => +(snapped(share) * marks.frame_size[axis]).toPrecision(4),
+    );
     if (tool === "points") return add({ pixel, ground: [null, null] });
     corners.push(pixel);
-    return tool === "lines" && corners.length === 2 ? add({ from: corners[0], to: corners[1] }) : redraw();
+    return tool === "lines" && corners.length === 2
+      ? add({ from: corners[0], to: corners[1] })
+      : redraw();
   });
 
   function showFrame(picture, size, note) {
@@ -111,18 +223,35 @@ export async function setupPage({ site, query }) {
     return display.show(picture, note && `${note}. Choose a snapshot from this camera to draw on.`);
   }
 
-  const snapshot = html("input", { type: "file", accept: "image/*", async onchange() {
-    const picture = Object.assign(new Image(), { src: URL.createObjectURL(snapshot.files[0]) });
-    await picture.decode().then(
-      () => showFrame(picture.src, [picture.naturalWidth, picture.naturalHeight]),
-      () => display.show(null, "This browser cannot show that file. Choose a JPEG or a PNG."),
-    );
-  } });
+  const snapshot = html("input", {
+    type: "file",
+    accept: "image/*",
+    async onchange() {
+      const picture = Object.assign(new Image(), { src: URL.createObjectURL(snapshot.files[0]) });
+      await picture.decode().then(
+        () => showFrame(picture.src, [picture.naturalWidth, picture.naturalHeight]),
+        () => display.show(null, "This browser cannot show that file. Choose a JPEG or a PNG."),
+      );
+    },
+  });
   await showFrame(view.picture, view.size, view.note);
   const cameras = site.cameras.map(({ name }) => [name, name]);
   return [
     html("h1", "Set-up"),
-    html(".row.fields", choice("Camera", cameras, camera.name, (name) => (location.hash = linkTo("setup", { camera: name }))), !view.picture && field("Snapshot", snapshot)),
-    html(".beside", html(".card.stack.tight", tools, hint, display.element, steps), html(".card.stack", list, outcome)),
+    html(
+      ".row.fields",
+      choice(
+        "Camera",
+        cameras,
+        camera.name,
+        (name) => (location.hash = linkTo("setup", { camera: name })),
+      ),
+      !view.picture && field("Snapshot", snapshot),
+    ),
+    html(
+      ".beside",
+      html(".card.stack.tight", tools, hint, display.element, steps),
+      html(".card.stack", list, outcome),
+    ),
   ];
 }

@@ -14,7 +14,12 @@ const HEALTH_MS = 2000;
 function tile(camera, focus) {
   const display = screen(camera.size);
   const [status, failure] = [html("span"), html("p.error", { hidden: true })];
-  const element = html("section.card.tile", html(".row", html("h2.grow", camera.name), status), display.element, failure);
+  const element = html(
+    "section.card.tile",
+    html(".row", html("h2.grow", { title: camera.name }, camera.name), status),
+    display.element,
+    failure,
+  );
   put(display.shapes, drawMarks({ ...camera.marks, points: [] }));
   const boxes = new Map(); // kept from frame to frame, or a click could never land on one
   let up = true;
@@ -27,20 +32,26 @@ function tile(camera, focus) {
 
   async function refresh(seconds) {
     const width = Math.min(Math.max(Math.round(element.clientWidth * devicePixelRatio), 320), 1920);
-    const view = up || seconds != null
-      ? await get("view", { camera: camera.name, seconds, width })
-      : { camera: camera.name, objects: [], note: "No signal" };
+    const view =
+      up || seconds != null
+        ? await get("view", { camera: camera.name, seconds, width })
+        : { camera: camera.name, objects: [], note: "No signal" };
     await display.show(view.picture, view.note);
     display.resize(view.size);
     for (const [number, box] of boxes) {
-      if (!view.objects.some((each) => each.global_id === number)) boxes.delete(number), box.remove();
+      if (view.objects.some((each) => each.global_id === number)) continue;
+      boxes.delete(number);
+      box.remove();
     }
     for (const { global_id: number, class: label, box, colour } of view.objects) {
       if (!boxes.has(number)) {
         const keys = { href: linkTo(`identities/${number}`), "aria-label": `${label} ${number}` };
         boxes.set(number, display.boxes.appendChild(html("a.box", keys, html("span", number))));
       }
-      placeBox(boxes.get(number), box, view.size, colour).classList.toggle("faint", focus > 0 && focus !== number);
+      placeBox(boxes.get(number), box, view.size, colour).classList.toggle(
+        "faint",
+        focus > 0 && focus !== number,
+      );
     }
     return view;
   }
@@ -51,17 +62,33 @@ function tile(camera, focus) {
 
 /** The play button and slider. `seconds` is null while a running site is followed. */
 function player(site, query) {
-  const state = { seconds: query.seconds ? +query.seconds : site.running ? null : site.start_seconds, playing: false, end: site.end_seconds, stale: true };
+  const state = {
+    seconds: query.seconds ? +query.seconds : site.running ? null : site.start_seconds,
+    playing: false,
+    end: site.end_seconds,
+    stale: true,
+  };
   const seek = (seconds) => Object.assign(state, { seconds, stale: true });
-  const slider = html("input.grow", { type: "range", step: "any", min: site.start_seconds, "aria-label": "Time", oninput: () => seek(+slider.value) });
+  const slider = html("input.grow", {
+    type: "range",
+    step: "any",
+    min: site.start_seconds,
+    "aria-label": "Time",
+    oninput: () => seek(+slider.value),
+  });
   const clock = html("time");
-  const play = html("button.primary", { onclick() {
-    const from = state.seconds ?? state.end;
-    state.playing = !state.playing && state.seconds != null;
-    seek(state.playing && from >= state.end ? site.start_seconds : from);
-  } });
-  const follow = site.running && html("button", { onclick: () => seek(null) }, site.live ? "Live" : "Newest");
-  const jump = site.end_seconds - site.start_seconds > 600 && timeField(site, "Go to", null, (seconds) => seconds != null && seek(seconds));
+  const play = html("button.primary", {
+    onclick() {
+      const from = state.seconds ?? state.end;
+      state.playing = !state.playing && state.seconds != null;
+      seek(state.playing && from >= state.end ? site.start_seconds : from);
+    },
+  });
+  const follow =
+    site.running && html("button", { onclick: () => seek(null) }, site.live ? "Live" : "Newest");
+  const jump =
+    site.end_seconds - site.start_seconds > 600 &&
+    timeField(site, "Go to", null, (seconds) => seconds != null && seek(seconds));
 
   function advance(passed) {
     if (state.playing && state.seconds != null) seek(Math.min(state.seconds + passed, state.end));
@@ -77,11 +104,17 @@ function player(site, query) {
 }
 
 export function wallPage({ site, query, signal }) {
-  const first = Math.max(site.cameras.findIndex(({ name }) => name === query.camera), 0);
+  const first = Math.max(
+    site.cameras.findIndex(({ name }) => name === query.camera),
+    0,
+  );
   const start = first - (first % CAMERAS_A_PAGE);
   const cameras = site.cameras.slice(start, start + CAMERAS_A_PAGE);
   const tiles = cameras.map((camera) => tile(camera, +query.id));
-  const grounds = Map.groupBy(cameras.filter((camera) => camera.outline.length), (camera) => camera.ground);
+  const grounds = Map.groupBy(
+    cameras.filter((camera) => camera.outline.length),
+    (camera) => camera.ground,
+  );
   const maps = [...grounds].map((each) => groundMap(...each));
   const { state, advance, element: controls } = player(site, query);
   const trouble = html("div");
@@ -103,25 +136,41 @@ export function wallPage({ site, query, signal }) {
         if (!document.hidden && site.running && now - checked > HEALTH_MS) {
           const latest = await get("site");
           [checked, state.end] = [now, Math.max(state.end, latest.end_seconds)];
-          tiles.forEach((each) => each.showHealth(latest.cameras.find(({ name }) => name === each.name)));
+          tiles.forEach((each) =>
+            each.showHealth(latest.cameras.find(({ name }) => name === each.name)),
+          );
         }
       } catch (error) {
         put(trouble, errorLine(error));
         state.stale = true;
         await new Promise((done) => setTimeout(done, HEALTH_MS));
       }
-      await new Promise((done) => setTimeout(done, controls.isConnected ? now + STEP_MS - performance.now() : 0));
+      await new Promise((done) =>
+        setTimeout(done, controls.isConnected ? now + STEP_MS - performance.now() : 0),
+      );
     }
   }
   keepUp();
 
-  const pages = site.cameras.filter((_, index) => index % CAMERAS_A_PAGE === 0).map(({ name }, page) => {
-    const onclick = () => (location.hash = linkTo("wall", { camera: name, seconds: state.seconds }));
-    const range = `${page * CAMERAS_A_PAGE + 1}–${Math.min((page + 1) * CAMERAS_A_PAGE, site.cameras.length)}`;
-    return html("button", { onclick, "aria-pressed": String(page * CAMERAS_A_PAGE === start) }, range);
-  });
+  const pages = site.cameras
+    .filter((_, index) => index % CAMERAS_A_PAGE === 0)
+    .map(({ name }, page) => {
+      const onclick = () =>
+        (location.hash = linkTo("wall", { camera: name, seconds: state.seconds }));
+      const range = `${page * CAMERAS_A_PAGE + 1}–${Math.min((page + 1) * CAMERAS_A_PAGE, site.cameras.length)}`;
+      return html(
+        "button",
+        { onclick, "aria-pressed": String(page * CAMERAS_A_PAGE === start) },
+        range,
+      );
+    });
   tiles.unshift(...tiles.splice(first - start, 1)); // the camera that was asked for comes first
   const all = [...tiles, ...maps].map((each) => each.element);
   const style = { "--columns": Math.max(Math.ceil(Math.sqrt(all.length)), 2) };
-  return [controls, trouble, pages.length > 1 && html(".row", "Cameras", pages), html(".wall", { style }, all)];
+  return [
+    controls,
+    trouble,
+    pages.length > 1 && html(".row", "Cameras", pages),
+    html(".wall", { style }, all),
+  ];
 }
