@@ -17,6 +17,7 @@ from reid_models.evaluate import main as evaluate_command
 from reid_models.protocol import Protocol
 from reid_models.training.loop import train
 from tests.reid_models.toy_crops import make_market, toy_recipe
+from tests.tracker import toys
 from tracker.errors import InputError
 from tracker.inference.embedder import Embedder
 from tracker.inference.session import open_model
@@ -68,6 +69,20 @@ def test_the_tracker_gets_pytorchs_vectors_with_no_settings(exported, data, reci
     assert len(embedder.info.similarity.mean_vector) == width
     assert embedder.model.input_shape[0] is None
     assert str(ROOT).encode() not in (run / "model.onnx").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["pcb_small", "rrid", "sggnn", "vami"])
+def test_a_whole_run_takes_each_exported_embedder(exported, tmp_path, name):
+    label = "vehicle" if name == "vami" else "person"
+    toys.write_video(tmp_path / "gate.mp4", toys.everyone, seconds=3)
+    models = {
+        "detector": str(toys.save_detector(tmp_path / "detector.onnx")),
+        label: str(exported(name) / "model.onnx"),
+    }
+    cameras = [{"name": "gate", "source": "gate.mp4"}]
+    site = toys.write_site(tmp_path, cameras, models=models, classes=[label])
+    identities = toys.track(site, tmp_path / "run")["identities"]
+    assert identities[label] == {"person": 2, "vehicle": 1}[label]
 
 
 def test_sggnn_exports_its_reranker_beside_its_embedder(exported, data):
