@@ -120,8 +120,11 @@ class Evidence:
         self._clash[:, joined] = np.inf
 
 
-def agglomerate(evidence: Evidence) -> list[Group]:
-    """Join groups that prefer each other, while some pair is likelier one object than two."""
+def agglomerate(evidence: Evidence) -> tuple[list[Group], list[float]]:
+    """Join groups that prefer each other, while some pair is likelier one object than two.
+
+    Also returns each group's log-odds of being its likeliest rival.
+    """
     everyone = np.arange(len(evidence.groups))
     odds = evidence.log_odds(everyone)
     while (top := odds.max()) > 0:
@@ -135,4 +138,5 @@ def agglomerate(evidence: Evidence) -> list[Group]:
         odds[kept] = evidence.log_odds(kept)
         odds[:, kept] = odds[kept].T
         odds[joined] = odds[:, joined] = -np.inf
-    return [group for group in evidence.groups if group]
+    left = [row for row, group in enumerate(evidence.groups) if group]
+    return [evidence.groups[row] for row in left], odds[left].max(axis=1).tolist()

@@ -11,7 +11,7 @@ _MIN_SPLIT_SECONDS = 1.0
 
 
 def number_groups(
-    groups: Sequence[Group], confirmed: Callable[[Group], bool], fresh: Callable[[], int]
+    groups: Sequence[Group], confirmed: Sequence[bool], fresh: Callable[[], int]
 ) -> list[int | None]:
     """Each group's ID. An old ID goes with its anchors, or else with most of its sightings."""
     claims: Counter[tuple[int, int]] = Counter()
@@ -22,7 +22,10 @@ def number_groups(
                 claims[row, piece.identity] += piece.sightings
                 if piece.anchored:
                     anchored.add((row, piece.identity))
-    deserving = [any(p.anchored for p in group) or confirmed(group) for group in groups]
+    deserving = [
+        any(p.anchored for p in group) or sure
+        for group, sure in zip(groups, confirmed, strict=True)
+    ]
     numbers: list[int | None] = [None] * len(groups)
     used = set()
     for claim in sorted(claims, key=lambda c: (c not in anchored, -claims[c], c[1])):

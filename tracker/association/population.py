@@ -28,6 +28,8 @@ _MAX_CLOSED_TRACKLETS = 400  # in a crowd the window is shortened, to bound the 
 _CONFIRM_SIGHTINGS = 3
 # A new ID needs enough good crops to rule out everyone known, or else a long time in view.
 _CONFIRM_WEIGHT, _CONFIRM_SECONDS = 2.2, 5.0
+# While it is in view, fewer crops will do if no rival is likelier than these log-odds.
+_EARLY_WEIGHT, _RULED_OUT = 0.5, -4.0
 
 
 class Population:
@@ -77,8 +79,8 @@ class Population:
         seeds: dict[int | Piece | None, Group] = defaultdict(list)
         for piece in pieces:
             seeds[piece.identity if piece.anchored else piece].append(piece)
-        groups = self._solve(list(seeds.values()), loose=len(seeds))
-        numbers = number_groups(groups, self._confirmed, self._fresh)
+        groups, rivals = self._solve(list(seeds.values()), loose=len(seeds))
+        numbers = number_groups(groups, list(map(self._confirmed, groups, rivals)), self._fresh)
         events = events_of(groups, numbers, seconds, self._label)
         self._name(groups, numbers)
         return events
@@ -155,11 +157,14 @@ class Population:
         unnamed = [group for group in present if group[0].identity is None]
         named = [group for group in present if group[0].identity is not None]
         named += [[summary] for summary in self._recalled(present, unnamed)]
-        groups = self._solve(unnamed + named, loose=len(unnamed))
-        grown = [group for group in groups if any(piece.identity is None for piece in group)]
-        self._name(grown, number_groups(grown, self._confirmed, self._fresh))
+        grown, confirmed = [], []
+        for group, rival in zip(*self._solve(unnamed + named, loose=len(unnamed)), strict=True):
+            if any(piece.identity is None for piece in group):
+                grown.append(group)
+                confirmed.append(self._confirmed(group, rival))
+        self._name(grown, number_groups(grown, confirmed, self._fresh))
 
-    def _solve(self, groups: list[Group], loose: int) -> list[Group]:
+    def _solve(self, groups: list[Group], loose: int) -> tuple[list[Group], list[float]]:
         caution = self._settings.association.caution
         return agglomerate(
             Evidence(groups, loose, self.appearance, self._travel, self._prior, caution)
@@ -205,16 +210,18 @@ class Population:
                 crowds[group[-1].visits[0].camera] += 1
         return cache(partial(Traffic, census=census, crowds=crowds))
 
-    def _confirmed(self, group: Group) -> bool:
+    def _confirmed(self, group: Group, rival_log_odds: float) -> bool:
         """Whether there is enough to call it an object, and to know that it is a new one."""
         sightings = sum(piece.sightings for piece in group)
+        weight, in_view = sum(piece.weight for piece in group), any(p.open for p in group)
         return (
             sightings >= _CONFIRM_SIGHTINGS
             and any(piece.convincing for piece in group)
             and sum(p.score_sum for p in group) >= self._settings.tracking.start_score * sightings
             and (
                 not self._described
-                or sum(piece.weight for piece in group) >= _CONFIRM_WEIGHT
+                or weight >= _CONFIRM_WEIGHT
+                or (weight >= _EARLY_WEIGHT and rival_log_odds < _RULED_OUT and in_view)
                 or sum(piece.seconds_seen for piece in group) >= _CONFIRM_SECONDS
             )
         )
