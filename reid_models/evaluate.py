@@ -42,7 +42,8 @@ def evaluate(
     if threads:
         torch.set_num_threads(threads)
     with torch.no_grad():
-        return load_method(path).to(choose_device(device)).evaluate(folder, protocol)
+        place = choose_device("cuda" if device == "tensorrt" else device)
+        return load_method(path).to(place).evaluate(folder, protocol)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -10,7 +10,6 @@ import numpy as np
 from reid_models.crops.crop import Crop, Indices
 from reid_models.crops.evaluation import (
     Compare,
-    Rerank,
     by_cosine,
     by_pairs,
     evaluate_crops,
@@ -22,6 +21,7 @@ from tracker.errors import InputError
 from tracker.inference.embedder import Embedder
 from tracker.inference.metadata import METADATA_KEY
 from tracker.inference.session import Model
+from tracker.retrieval.reranking import reranking
 
 
 def evaluate_onnx(
@@ -38,7 +38,7 @@ def evaluate_onnx(
     if task == "verifier" and not reranker:
         return evaluate_crops(folder, protocol, partial(_by_verifier, model))
     embedder = Embedder(model)
-    rerank = _reranking(reranker, embedder.width) if reranker and protocol.rerank else None
+    rerank = reranking(reranker, embedder.width) if reranker and protocol.rerank else None
     return evaluate_crops(folder, protocol, lambda crops: by_cosine(embed(embedder, crops), rerank))
 
 
@@ -51,21 +51,6 @@ def _task_of(model: Model) -> str:
         return json.loads(model.properties[METADATA_KEY])["task"]
     except (KeyError, TypeError, ValueError):
         return "embedder"  # If the metadata is damaged, the embedder says so.
-
-
-def _reranking(model: Model, width: int) -> Rerank:
-    if not model.declared_info("reranker"):
-        raise InputError(f"{model.path}: not a re-ranker exported by export.to_onnx")
-    if model.input_shape[-1] != width:
-        raise InputError(
-            f"{model.path}: re-ranks vectors of {model.input_shape[-1]} values, "
-            f"but the embedder gives {width}"
-        )
-
-    def rerank(probe: Floats, shortlist: Floats) -> Floats:
-        return model.session.run(None, {"probe": probe[None], "gallery": shortlist[None]})[0][0]
-
-    return rerank
 
 
 def _by_verifier(model: Model, crops: Sequence[Crop]) -> Compare:

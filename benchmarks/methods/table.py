@@ -26,10 +26,17 @@ ACROSS_VIEWS = Protocol(other_viewpoints=True)
 ACROSS_CAMERAS = Protocol(other_cameras=True)
 SINGLE_SHOT = Protocol(single_shot=True)
 FROM_PCB = "start_from={runs}/pcb"
+SHORT_RRID = "stages.rrid.steps=500"
+SHORT_FPNN = (
+    "stages.balancing.epochs=6",
+    "stages.bootstrapping.epochs=1",
+    "data.balancing_epochs=5",
+    "data.negative_pool=30000",
+)
 PLAIN_STRIPES = ("model.relation=false", "model.global_pooling=none")
 # As many more steps as RPP's last stage has, at its rates.
 MORE_STEPS = (
-    "stages.pcb={{steps: 400, rate: 5.0e-4, backbone_rate: 3.0e-4, warmup: 0.1, cosine: true}}"
+    "stages.pcb={{steps: 300, rate: 5.0e-4, backbone_rate: 3.0e-4, warmup: 0.1, cosine: true}}"
 )
 
 
@@ -55,15 +62,15 @@ RUNS = {
     "global": Run("pcb_small", ["model.stripes=1", "model.width=768"]),
     "rpp": Run("pcb_rpp_small", [FROM_PCB, "stages.pcb.steps=0"], needs="pcb"),
     "pcb_longer": Run("pcb_small", [FROM_PCB, MORE_STEPS], needs="pcb"),
-    "rrid": Run("rrid_small"),
-    "stripes": Run("rrid_small", PLAIN_STRIPES),
+    "rrid": Run("rrid_small", [SHORT_RRID]),
+    "stripes": Run("rrid_small", [SHORT_RRID, *PLAIN_STRIPES]),
     "person_reranker": Run("sggnn_frozen", ["model.embedder=person"], (MARKET, CUHK03, CUHK01)),
     "vehicle": Run(
         "vehicle",
         ["data.augment.backdrops={data}/backdrops/train"],
         (CARVANA, TWO_CAMERAS, "few_renders/vehicles"),
     ),
-    "fpnn": Run("fpnn_small", data=[CUHK03]),
+    "fpnn": Run("fpnn_small", SHORT_FPNN, [CUHK03]),
 }
 ENTRIES = {
     **{name: Entry(name) for name in ("pcb", "global", "rpp", "pcb_longer", "rrid", "stripes")},

@@ -1,4 +1,4 @@
-# RRID on a light trunk: about eight minutes on one CPU core for Market-1501.
+# RRID on a light trunk: a few minutes on one CPU core for Market-1501.
 method: rrid
 model:
   backbone: {name: mobilenetv3_small_100.lamb_in1k, keep_last_resolution: true, frozen_stride: 2}
@@ -14,4 +14,4 @@ data:
   augment: {flip: 0.5, shift: 0.03}
 optimiser: {kind: adamw, weight_decay: 0.05}
 stages:
-  rrid: {steps: 1600, rate: 3.0e-3, backbone_rate: 1.5e-3, warmup: 0.1, cosine: true}
+  rrid: {steps: 1200, rate: 3.0e-3, backbone_rate: 1.5e-3, warmup: 0.1, cosine: true}

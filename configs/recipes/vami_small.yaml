@@ -1,4 +1,4 @@
-# VAMI on a light trunk: about ten minutes on one CPU core.
+# VAMI on a light trunk: a few minutes on one CPU core.
 method: vami
 model:
   backbone: {name: mobilenetv3_small_100.lamb_in1k, keep_last_resolution: true, frozen_stride: 2}

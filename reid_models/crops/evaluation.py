@@ -28,11 +28,10 @@ from reid_models.metrics import correct_ranks, retrieval_scores
 from reid_models.protocol import Protocol, Scores
 from tracker.boxes import Floats
 from tracker.errors import InputError
+from tracker.retrieval.reranking import Rerank
 
 Compare = Callable[[Indices, Indices], Iterator[Floats]]
 """From query and gallery indices, each query's similarity to the whole gallery, in turn."""
-Rerank = Callable[[Floats, Floats], Floats]
-"""From a query's vector (width,) and its shortlist (N, width), a score for each."""
 Item = TypeVar("Item")
 
 SHORTLIST = 100

@@ -60,7 +60,7 @@ class _Depthwise(torch.autograd.Function):
         return F.conv2d(maps, weight, None, stride, padding, groups=len(weight))
 
     @staticmethod
-    def backward(ctx: Any, slope: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, slope: Tensor) -> tuple[Tensor | None, ...]:
         (maps, weight), (for_maps, for_weight) = ctx.saved_tensors, ctx.needs_input_grad[:2]
         slope = slope.contiguous(memory_format=torch.channels_last)
         return (
