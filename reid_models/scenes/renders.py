@@ -54,7 +54,7 @@ def write_scenes(
             f"{LABELS.index(cast[seen.number][0].label)} "
             + " ".join(f"{value:.4f}" for value in to_centres(seen.box) / (SCENE_SIZE * 2))
             for seen in paint(picture, lens, cast)
-            if seen.in_view >= LEAST_IN_VIEW / 2 and seen.unhidden >= LEAST_UNHIDDEN
+            if seen.in_view >= LEAST_IN_VIEW and seen.unhidden >= LEAST_UNHIDDEN
         ]
         cv2.imwrite(folder / f"{number:04d}.jpg", picture)
         (folder / f"{number:04d}.txt").write_text("\n".join(lines))

@@ -14,7 +14,7 @@ from tracker.demo.street import Street
 from tracker.inference.metadata import LABELS, Label
 from tracker.outputs.h264 import H264File
 
-LEAST_IN_VIEW = 0.3
+LEAST_IN_VIEW = 0.15
 """The share of a figure's box that must be in the frame, for it to be in the truth."""
 
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -115,6 +116,7 @@ def test_the_export_runs_in_the_tracker(trained, tmp_path):
         drawn.save(site / f"gate/{frame}.png", drawn.frame_of([1, 2]))
     command = ["--sources", site / "gate", "--output", output, "--set", *thresholds]
     command += ["--detector", trained[1] / "model.onnx"]
+    command += ["--person-model", "none", "--vehicle-model", "none"]
     subprocess.run([sys.executable, "-m", "tracker.run", *command], check=True)
     summary = json.loads((output / "summary.json").read_text())
     assert summary["frames"] == 25
@@ -129,3 +131,14 @@ def test_the_trackers_detector_sees_what_pytorch_sees(trained):
         expected, found = method.detect(image), exported.detect(image)
     assert found.scores[0] == pytest.approx(expected.scores[0], abs=1e-3)
     assert found.vectors.shape == (len(found), 128)
+
+
+def test_the_site_recipe_fine_tunes_the_built_in_detector(tmp_path, monkeypatch, request):
+    monkeypatch.chdir(request.config.rootpath)
+    data = drawn.write_labelled(tmp_path / "labelled")
+    changes = ["stages.joint.steps=2", "data.side=96", "data.batch_size=3"]
+    train.main(["oim_site", f"--data={data}", f"--output={tmp_path / 'run'}", "--set", *changes])
+    before = read_checkpoint(Path(load_recipe("oim_site").start_from)).weights
+    after = read_checkpoint(tmp_path / "run").weights
+    name = "network.projection.weight"
+    assert 0 < (after[name] - before[name]).abs().max() < 0.002
