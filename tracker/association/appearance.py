@@ -12,8 +12,10 @@ from typing import Any
 import numpy as np
 
 from tracker.association.pieces import Group, Piece
+from tracker.association.whitening import Whitening
 from tracker.boxes import Floats
 from tracker.inference.embedder import normalised
+from tracker.inference.metadata import Label
 from tracker.tracking.updates import View
 
 # Weights are in views of full quality.
@@ -22,11 +24,12 @@ _MEMORY_WEIGHT = 5000.0
 _ALONE_SHARE = 0.3
 """The usual `_personal_share` of a camera that has seen one person."""
 _SITE_PULL = 0.75
-_SAME = 0.8
+_SAME = 0.7
 """The cosine between two thorough descriptions of one object."""
 _SPREAD = 0.2
 """The least deviation of a cosine's Fisher transform."""
-_USUAL_STRANGER_SPREAD = 0.21
+_FIRST_SPREADS: dict[Label, float] = {"person": 0.21, "vehicle": 0.35}
+"""Strangers' deviation until some are seen together. Cars are made alike."""
 _USUAL_AGREEMENT = 0.68
 _HALF_RELIABLE_WEIGHT = 4.5
 """A description that rests on this much is half noise, for a model with the usual figures."""
@@ -56,11 +59,13 @@ class _Mean:
 class Appearance:
     """`stranger_cosine` is the first guess at the raw cosine between different objects."""
 
-    def __init__(self, stranger_cosine: float) -> None:
+    def __init__(self, stranger_cosine: float, label: Label = "person") -> None:
         self._means: dict[int, _Mean] = defaultdict(lambda: _Mean(np.zeros(()), 0.0))
         self._strangers: dict[int, _Mean] = defaultdict(lambda: _Mean(np.array(stranger_cosine)))
+        self.whiten = Whitening()
+        """To be applied to what `describe` gives, before any cosine is judged."""
         self._site_mean = _Mean(np.zeros(()), 0.0)
-        self._stranger_variance = _Mean(np.array(_USUAL_STRANGER_SPREAD**2))
+        self._stranger_variance = _Mean(np.array(_FIRST_SPREADS[label] ** 2))
         self._agreement = _Mean(np.array(_USUAL_AGREEMENT))
 
     def observe(self, camera: int, views: Sequence[View], seen: Sequence[Piece]) -> None:
@@ -77,11 +82,14 @@ class Appearance:
         same = viewed[:, None] == np.array([piece.tracklet for piece in known], int)
         trust = weights[:, None] * np.minimum([piece.weight for piece in known], 1)
         apart = (trust * ~same / max(len(known) - 1, 1)).ravel()
+        rows, columns = np.nonzero(same)
+        changes = (vectors[rows] - earlier[columns]) * np.sqrt(trust[same])[:, None]
         self._strangers[camera].add((vectors @ earlier.T).ravel(), apart)
-        centre = self._centre(camera)
-        cosines = normalised(vectors - centre) @ normalised(earlier - centre).T
+        centred = normalised(self.whiten(np.concatenate([vectors, earlier]) - self._centre(camera)))
+        cosines = centred[: len(views)] @ centred[len(views) :].T
         self._stranger_variance.add(_fisher(cosines).ravel() ** 2, apart)
         self._agreement.add(cosines[same], trust[same])
+        self.whiten.observe(changes)
 
     def saved(self, names: Sequence[str]) -> dict[str, Any]:
         """What it has learnt, as plain data with the cameras by name."""
@@ -89,6 +97,7 @@ class Appearance:
             "site": [
                 each.saved() for each in (self._site_mean, self._stranger_variance, self._agreement)
             ],
+            "whitening": self.whiten.saved(),
             "cameras": {
                 names[camera]: [mean.saved(), self._strangers[camera].saved()]
                 for camera, mean in self._means.items()
@@ -99,6 +108,7 @@ class Appearance:
         self._site_mean, self._stranger_variance, self._agreement = map(
             _Mean.restored, saved["site"]
         )
+        self.whiten.restore(saved["whitening"])
         for camera, name in enumerate(names):
             if means := saved["cameras"].get(name):
                 self._means[camera], self._strangers[camera] = map(_Mean.restored, means)
@@ -139,9 +149,9 @@ class Appearance:
         noise = _noise_to_signal(float(self._agreement.value)) / _noise_to_signal(_USUAL_AGREEMENT)
         half = _HALF_RELIABLE_WEIGHT * max(noise, 0.75)
         expected = np.arctanh(_SAME * np.sqrt(first / (first + half) * second / (second + half)))
-        # One that tells strangers apart less needs a closer match.
-        scale = max(float(np.sqrt(self._stranger_variance.value)) / _USUAL_STRANGER_SPREAD, 1)
-        odds = expected * (_fisher(cosines) / scale - expected / 2) / _SPREAD**2
+        # One that tells strangers apart less says less either way.
+        spread = max(float(np.sqrt(self._stranger_variance.value)), _SPREAD)
+        odds = expected * (_fisher(cosines) - expected / 2) / spread**2
         return np.maximum(odds, _MIN_LOG_ODDS)
 
     def _centre(self, camera: int) -> Floats:

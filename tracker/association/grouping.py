@@ -59,6 +59,7 @@ class Evidence:
         self._relate(row_of, loose)
         self._sums += self._sums.transpose(0, 2, 1)
         np.maximum(self._maxima, self._maxima.transpose(0, 2, 1), out=self._maxima)
+        vectors = appearance.whiten(vectors)
         self._products[:] = vectors @ vectors.T
         too_fast, self._on_time[:] = travel.judge(groups)
         self._clash[too_fast] = self._clash[loose:, loose:] = np.inf

@@ -10,7 +10,7 @@ from tracker.association.traffic import Census, census_of, recency
 from tracker.boxes import Floats
 from tracker.inference.embedder import normalised
 
-_SHORTLIST = 3
+_SHORTLIST = 4
 
 
 class Memory:

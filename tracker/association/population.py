@@ -43,7 +43,7 @@ class Population:
         self._label = label
         self._described = strangers is not None
         self._fresh = fresh
-        self.appearance = Appearance(strangers or 0.0)
+        self.appearance = Appearance(strangers or 0.0, label)
         self._ground = Ground(settings.cameras, label)
         self._travel = Travel(settings, label)
         self._revised = self._extended = -np.inf
@@ -208,7 +208,7 @@ class Population:
         for group in named:
             if group[0].tracklet is not None:
                 crowds[group[-1].visits[0].camera] += 1
-        return cache(partial(Traffic, census=census, crowds=crowds))
+        return cache(partial(Traffic, census=census, crowds=crowds, label=self._label))
 
     def _confirmed(self, group: Group, rival_log_odds: float) -> bool:
         """Whether there is enough to call it an object, and to know that it is a new one."""

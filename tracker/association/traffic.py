@@ -7,12 +7,15 @@ import numpy as np
 
 from tracker.association.pieces import Group
 from tracker.boxes import Floats
+from tracker.inference.metadata import Label
 
 _PRESENT_SECONDS = 2.0  # less time in a camera does not count as a visit
 # Until two cameras have shared identities, they are taken to share few.
 _PRIOR_SHARE, _PRIOR_IDENTITIES = 0.05, 1.0
 _SHARED_DISCOUNT = 0.8  # the first shared identity may be a false match
 _LEAST_SHARE = 0.01  # or the first trip between two busy cameras could never be learnt
+_RETURN_SHARES: dict[Label, float] = {"person": 1.0, "vehicle": 0.1}
+"""To the same view. People linger, and traffic passes."""
 _RECENT_SECONDS = 60.0
 
 Census = Counter[tuple[int, int]]
@@ -39,7 +42,9 @@ def recency(seconds_away: Floats) -> Floats:
 class Traffic:
     """The prior for some cameras. `crowds` has each camera's identities, weighted by `recency`."""
 
-    def __init__(self, cameras: Sequence[int], census: Census, crowds: Floats) -> None:
+    def __init__(
+        self, cameras: Sequence[int], census: Census, crowds: Floats, label: Label
+    ) -> None:
         shared = np.array(
             [[census[first, second] for second in cameras] for first in cameras], float
         )
@@ -48,7 +53,7 @@ class Traffic:
             fewer + _PRIOR_IDENTITIES
         )
         share = np.maximum(share, _LEAST_SHARE)
-        np.fill_diagonal(share, 1)
+        np.fill_diagonal(share, _RETURN_SHARES[label])
         crowds = crowds[list(cameras)]
         crowd = np.maximum(np.maximum.outer(crowds, crowds), 1)
         self._odds = share / crowd

@@ -4,7 +4,10 @@ import heapq
 import queue
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+
+import cv2
+from threadpoolctl import threadpool_limits
 
 from tracker.feeds.feed import Feed
 from tracker.feeds.turns import Turns, core_count
@@ -29,6 +32,11 @@ class Merge:
         self, feeds: Sequence[Feed], until: float, now: Callable[[], float], stop: threading.Event
     ) -> None:
         self._feeds, self._now, self._stop = feeds, now, stop
+        # The cameras fill the cores, from which these libraries' own threads would only take.
+        self._restore = ExitStack()
+        self._restore.enter_context(threadpool_limits(1, "blas"))
+        self._restore.callback(cv2.setNumThreads, cv2.getNumThreads())
+        cv2.setNumThreads(1)
         self._ending, self._closed = threading.Event(), threading.Event()
         self._arrived = threading.Event()
         self._queues = [
@@ -80,6 +88,7 @@ class Merge:
         self._closed.set()
         for thread in self._threads:
             thread.join()
+        self._restore.close()
 
     def _may_pass(self, seconds: float, awaited: set[int]) -> bool:
         return all(self._feeds[camera].live for camera in awaited) and (

@@ -114,7 +114,7 @@ class Witness:
         if not (own.looks and self._earlier.looks):
             return None, None
         vectors, weights = self._appearance.describe([[own], [self._earlier]])
-        cosine = normalised(vectors).prod(axis=0).sum(keepdims=True)
+        cosine = normalised(self._appearance.whiten(vectors)).prod(axis=0).sum(keepdims=True)
         return cosine.item(), self._appearance.log_odds(cosine, weights[:1], weights[1:]).item()
 
     def _origins(self, stay: Stay) -> set[int | None]:
