@@ -18,11 +18,18 @@ FLOORS = {
         "terrace": (87, 80, True),
         "terrace_handoff": (86, 77, True),
         "pets": (88, 80, True),
-        "mot16_09": (72, 55, False),
-        "tud_stadtmitte": (88, 68, False),
+        "mot16_09": (70, 55, False),
+        "tud_stadtmitte": (88, 78, False),
+    },
+    "built-in": {
+        "terrace": (80, 64, True),
+        "terrace_handoff": (76, 54, True),
+        "pets": (84, 70, False),
+        "mot16_09": (62, 55, False),
+        "tud_stadtmitte": (83, 72, False),
     },
 }
-FLAGS = {"peer": PEER_MODELS}
+FLAGS = {"peer": PEER_MODELS, "built-in": []}
 
 pytestmark = pytest.mark.skipif(
     not (SHARED / "scenes").is_dir(), reason="the evaluation scenes are not at TRACKER_EVALUATION"

@@ -45,6 +45,10 @@ def place_in_time(settings: Settings, surveyed: Mapping[int, Surveyed]) -> Timel
     cameras = {index: settings.cameras[index] for index in surveyed}
     # Where the user gives offsets, a date that a file happens to carry does not overrule them.
     by_offsets = any(isinstance(camera.start, float) for camera in cameras.values())
+    # Nor does one date beside files without any, which says nothing of how they lie to each other.
+    carried = {parts[0].created for parts, _ in surveyed.values()}
+    told = any(camera.start is not None or camera.time_from for camera in cameras.values())
+    by_offsets |= None in carried and len(carried) == 2 and not told
     stated = {}
     for index, camera in cameras.items():
         zone = camera.timezone or settings.timezone

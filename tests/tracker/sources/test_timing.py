@@ -59,6 +59,12 @@ def test_offsets_overrule_dates_that_files_happen_to_carry():
     assert (timeline.origin, starts(timeline)) == (None, [[0], [90]])
 
 
+def test_one_date_in_metadata_beside_files_without_any_is_no_time_at_all():
+    timeline = place(([("phone.mp4", utc(40))], {}), (["b.mp4"], {}))
+    assert (timeline.origin, starts(timeline)) == (None, [[0], [0]])
+    assert "assumed" in timeline.starts[0]
+
+
 def test_none_ignores_every_written_time():
     files = [("20260517_140000.mp4", utc(0)), ("20260517_150000.mp4", utc(0))]
     assert starts(place((files, {"time_from": "none"}))) == [[0, None]]
@@ -67,7 +73,11 @@ def test_none_ignores_every_written_time():
 @pytest.mark.parametrize(
     ("cameras", "message"),
     [
-        ([([("a.mp4", utc(0))], {}), (["b.mp4"], {})], r"cameras\[1\].start: missing, while"),
+        ([(["a.mp4"], {"start": "2026-05-17 14:00"}), (["b.mp4"], {})], r"\[1\].start: missing"),
+        (
+            [([("a.mp4", utc(0))], {}), ([("b.mp4", utc(9))], {}), (["c.mp4"], {})],
+            r"cameras\[2\].start: missing, while",
+        ),
         ([([("1.mp4", utc(0)), "2.mp4"], {})], "2.mp4 has no time in its metadata"),
         ([([("1.mp4", utc(0)), ("2.mp4", utc(0, 2))], {})], "times of the export"),
         ([(["20260517_140000.mp4", "20260517_150000.mp4"], {})], f'write "{NAMED}"'),
