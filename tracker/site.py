@@ -194,10 +194,11 @@ class Site:
         self.associator.last_number = int(store.facts.get("last_identity", 0))
         # Twice as far back, so that someone last seen long ago still has some tracklets.
         since = record.store.seconds - 2 * self.settings.remembered_seconds
+        unsettled = past.unsettled(store, record.store.seconds - self.settings.association.window)
         for label, embedder in self._embedders.items():
             population = self.associator.populations[label]
             pieces = past.tracklets(store, label, embedder, self._names, since)
-            population.restore(past.calibration(store, label, embedder), pieces)
+            population.restore(past.calibration(store, label, embedder), pieces, unsettled)
             for pair in past.kept_apart(store, label):
                 keep_apart(population, *pair)
         sightings = past.last_seen(store, since)

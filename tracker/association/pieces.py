@@ -82,10 +82,18 @@ class Piece:
 
     @classmethod
     def recalled(cls, tracklet: int, identity: int, visit: Visit) -> "Piece":
-        """A stored tracklet. Its sightings only weigh its claim to its number, so are estimated."""
+        """A stored tracklet that had earned an ID. Its sightings are estimated."""
         seconds = visit.end - visit.start + USUAL_STEP_SECONDS
         sightings = round(seconds / USUAL_STEP_SECONDS)
-        return cls(tracklet, identity, [visit], {visit.camera: seconds}, sightings=sightings)
+        return cls(
+            tracklet,
+            identity,
+            [visit],
+            {visit.camera: seconds},
+            sightings=sightings,
+            score_sum=sightings,
+            convincing=True,
+        )
 
     @property
     def anchored(self) -> bool:

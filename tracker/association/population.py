@@ -1,7 +1,7 @@
 """One class's identities: a window of tracklets that is solved again and again, and a memory."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -104,25 +104,42 @@ class Population:
         )
         return [piece.tracklet for piece in old if piece.tracklet is not None]
 
-    def restore(self, calibration: dict[str, Any] | None, pieces: Iterable[Piece]) -> None:
-        """Take up an earlier run's tracklets, in order of their starts, as summaries."""
+    def restore(
+        self,
+        calibration: dict[str, Any] | None,
+        pieces: Iterable[Piece],
+        unsettled: Mapping[int, Sequence[tuple[int, int, float]]],
+    ) -> None:
+        """Take up an earlier run's tracklets, in order of their starts, as summaries.
+
+        The `unsettled` ones, each with what it follows, are instead open to revision again.
+        """
         if calibration:
             self.appearance.restore(calibration, self._settings.names)
         summaries: dict[int, Piece] = {}
+        holders: dict[Piece, Piece] = {}
         in_view: dict[int, list[Piece]] = defaultdict(list)
+        recent = []
         for piece in pieces:
             assert piece.identity is not None
             self.appearance.recall(piece)
-            summary = summaries.setdefault(piece.identity, Piece(None, piece.identity))
             visit = piece.visits[0]
+            if piece.tracklet in unsettled:
+                recent.append(holder := piece)
+            else:
+                holder = summaries.setdefault(piece.identity, Piece(None, piece.identity))
+                holder.absorb(replace(piece, visits=[replace(visit)]))
             others = [other for other in in_view[visit.camera] if other.end >= visit.start]
             for other, seconds in zip(others, clashes([piece], others)[0].tolist(), strict=True):
-                if other.identity and other.identity != piece.identity:
-                    summary.relation(summaries[other.identity]).clash_seconds += seconds
-            in_view[visit.camera] = [*others, piece]
-            summary.absorb(replace(piece, visits=[replace(visit)]))
+                # Two tracklets in the window show their clash by their times.
+                if holders[other] is not holder and not (
+                    holder.tracklet and holders[other].tracklet
+                ):
+                    holder.relation(holders[other]).clash_seconds += seconds
+            in_view[visit.camera], holders[piece] = [*others, piece], holder
         for summary in summaries.values():
             self.memory.put(summary, self.appearance.describe([[summary]])[0][0])
+        self.tracklets.reopen(recent, [each for listed in unsettled.values() for each in listed])
 
     def forget(self, identity: int) -> list[Piece]:
         """Drop all that is known of an identity, and return its tracklets in the window."""

@@ -1,6 +1,7 @@
 """Keeps the recent tracklets up to date, with what one camera alone says about them."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import chain
 
 import numpy as np
@@ -56,20 +57,31 @@ class Tracklets:
 
     def follow(self, update: CameraUpdate) -> None:
         """Relate new tracklets to those that they may continue, and lend them that one's ID."""
-        offers = []
-        for new, old, odds in update.follows:
-            if new in self.pieces and old in self.pieces:
-                relation = self.pieces[new].relation(self.pieces[old])
-                relation.support = _SUPPORT_GAIN * odds + _SUPPORT_BIAS
-                relation.doubt = min(max(-_DOUBT_GAIN * odds, 0.0), _MAX_DOUBT)
-                if relation.support > 0:
-                    offers.append((relation.support, new, old))
+        offers = self._relate(update.follows)
         in_view = {piece.identity for piece in self._open[update.camera]}
         for _, new, old in sorted(offers, reverse=True):
             piece, identity = self.pieces[new], self.pieces[old].identity
             if piece.identity is None and identity not in in_view:
                 piece.identity = identity
                 in_view.add(identity)
+
+    def reopen(self, pieces: list[Piece], follows: Iterable[tuple[int, int, float]]) -> None:
+        """Take back an earlier run's last tracklets, which have all ended."""
+        self.pieces |= {piece.tracklet: piece for piece in pieces if piece.tracklet}
+        self._closed |= {piece: piece.end for piece in sorted(pieces, key=lambda each: each.end)}
+        self._relate(follows)
+
+    def _relate(self, follows: Iterable[tuple[int, int, float]]) -> list[tuple[float, int, int]]:
+        """Returns the support, new tracklet and old one of each pair that motion favours."""
+        offers = []
+        for new, old, odds in follows:
+            if new in self.pieces and old in self.pieces:
+                relation = self.pieces[new].relation(self.pieces[old])
+                relation.support = _SUPPORT_GAIN * odds + _SUPPORT_BIAS
+                relation.doubt = min(max(-_DOUBT_GAIN * odds, 0.0), _MAX_DOUBT)
+                if relation.support > 0:
+                    offers.append((relation.support, new, old))
+        return offers
 
     def close(self, camera: int, tracklets: tuple[int, ...], elapsed: float) -> None:
         for piece in filter(None, map(self.pieces.get, tracklets)):

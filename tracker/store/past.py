@@ -11,7 +11,7 @@ from tracker.counting.passages import Passage
 from tracker.events.event import BY_OPERATOR, Event
 from tracker.events.presence import LEFT_SECONDS, LastSeen
 from tracker.inference.metadata import EmbedderFacts, Label
-from tracker.store.database import LISTED, VECTOR
+from tracker.store.database import FOLLOWS, LISTED, VECTOR
 from tracker.store.numbers import current_id
 from tracker.store.reader import StoreReader
 
@@ -54,6 +54,21 @@ def tracklets(
                 mean = np.frombuffer(vector, VECTOR).astype(np.float32)
                 piece.looks[camera] = Look(mean * weight, weight)
             yield piece
+
+
+def unsettled(store: StoreReader, since: float) -> dict[int, list[tuple[int, int, float]]]:
+    """The tracklets that began after a time, and what each follows by motion.
+
+    None if an operator has made a correction, which revising them could undo.
+    """
+    corrected = "SELECT 1 FROM events WHERE detail = ? AND seconds >= ?"
+    if store.db.execute(corrected, (BY_OPERATOR, since)).fetchone():
+        return {}
+    rows = store.db.execute("SELECT id, follows FROM tracklets WHERE start_seconds >= ?", (since,))
+    return {
+        new: [(new, old, odds) for old, odds in np.frombuffer(follows, FOLLOWS).tolist()]
+        for new, follows in rows
+    }
 
 
 def last_seen(store: StoreReader, since: float) -> list[LastSeen]:

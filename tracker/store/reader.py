@@ -81,13 +81,19 @@ class StoreReader:
 
     def standing(self, camera: str) -> Standing:
         """Where a camera left off."""
-        _, width, height, frames, seconds = self._camera(camera)
+        row, width, height, frames, seconds = self._camera(camera)
+        chunks = self.db.execute(
+            "SELECT records FROM boxes WHERE camera = ? AND start_seconds >= ?"
+            " ORDER BY start_seconds",
+            (row, (seconds or 0) - 2 * CHUNK_SECONDS),
+        )
         return Standing(
             frames,
             -math.inf if seconds is None else seconds,
             (width, height) if width else None,
             int(self.facts.get("last_tracklet", 0)),
             self.clip_of(camera, math.inf),
+            np.frombuffer(b"".join(records for (records,) in chunks), SIGHTING),
         )
 
     def clip_of(self, camera: str, frame: float) -> Clip | None:

@@ -44,6 +44,7 @@ class CameraTracker:
         self._found: Detections | None = None
         self._detector, self._file = models.detector, file
         self._linker = Linker(camera, settings.tracking, standing.last_tracklet)
+        self._linker.recall(standing.sightings)
         self._chooser = CropChooser(models.embedders, settings.crops)
         self._size = standing.size
         self._waiting: list[tuple[int, float, Size]] = []

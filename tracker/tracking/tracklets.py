@@ -68,6 +68,19 @@ class Linker:
     def is_idle(self) -> bool:
         return not self._tracks["open"].any()
 
+    def recall(self, sightings: np.ndarray) -> None:
+        """Take up the motion in an earlier run's last look, for new tracklets to follow."""
+        self._last_look = sightings["seconds"].max(initial=-np.inf)
+        last = sightings[sightings["seconds"] == self._last_look]
+        self._tracks = np.zeros(len(last), _TRACK)
+        for row, tracklet in enumerate(last["tracklet"]):
+            own = sightings[sightings["tracklet"] == tracklet]
+            boxes, labels = own["box"].astype(float)[:, None], own["label"][:1]
+            state = motion.start(boxes[0], labels)
+            for box, step in zip(boxes[1:], np.diff(own["seconds"])[:, None], strict=True):
+                state = motion.correct(motion.predict(state, labels, step), labels, box)
+            self._tracks[row] = (state[0], labels[0], tracklet, *own["seconds"][[0, -1]], 0, 0, 0)
+
     def link(self, found: Detections, seconds: float) -> Linked:
         ended = self._expire(seconds)
         tracks = self._tracks

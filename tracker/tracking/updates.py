@@ -41,6 +41,8 @@ class Standing:
     last_tracklet: int = 0
     """Of the whole site."""
     clip: Clip | None = None
+    sightings: np.ndarray = field(default_factory=lambda: np.empty(0, SIGHTING))
+    """`SIGHTING` records of its last second or two, in time order."""
 
 
 @dataclass(frozen=True, slots=True)

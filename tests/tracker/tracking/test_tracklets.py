@@ -3,6 +3,7 @@ import numpy as np
 from tracker.inference.detector import Detections
 from tracker.settings import Tracking
 from tracker.tracking.tracklets import Linker
+from tracker.tracking.updates import SIGHTING
 
 
 def look(linker, seconds, *lefts, score=0.9):
@@ -33,6 +34,15 @@ def test_a_parked_car_is_linked_at_one_look_a_second():
     linker = Linker(0, Tracking())
     parked = Detections(np.array([[10.0, 10, 80, 50]]), np.array([0.9]), np.array([1]))
     assert len({linker.link(parked, seconds).tracklets[0] for seconds in range(8)}) == 1
+
+
+def test_a_resumed_camera_relates_new_tracklets_to_the_stored_ones():
+    rows = [(7, 0, n / 6, (10 * n, 50, 10 * n + 40, 150), 0.9, 0) for n in range(6)]
+    linker = Linker(0, Tracking(), last_tracklet=7)
+    linker.recall(np.array(rows, SIGHTING))
+    found = Detections(np.array([[60.0, 50, 100, 150]]), np.array([0.9]), np.array([0]))
+    ((new, old, odds),) = linker.link(found, 1).follows
+    assert (new > 7, old, odds > 4) == (True, 7, True)
 
 
 def test_a_weak_box_continues_a_tracklet_but_starts_none():
