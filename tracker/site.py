@@ -56,6 +56,7 @@ class Site:
         self._publisher = Publisher(self._publish, lag)
         self._erased: set[int] = set()
         """Erased tracklets that their cameras have yet to end."""
+        self._committed_number = 0
         self._committed = self._calibrated = self._asked = -math.inf
         if record and record.store.seconds > -math.inf:
             with closing(StoreReader(record.folder.store)) as store:
@@ -143,16 +144,19 @@ class Site:
         self._counter.rename(identity, successor)
 
     def _record(self, decisions: Decisions, events: Iterable[Event]) -> None:
-        """Commit once a second, and sooner for a live run's events."""
+        """Commit once a second, and sooner for a live run's events and new IDs."""
         record = self.record
         assert record
         record.decide(decisions, events)
         waited = record.store.seconds - self._committed
-        urgent = self._now and waited >= (
-            _EVENT_COMMIT_SECONDS if record.store.events_waiting else 1
+        # A number that was published before it was stored could be given out again after a kill.
+        urgent = self._now and (
+            self.associator.last_number > self._committed_number
+            or waited >= (_EVENT_COMMIT_SECONDS if record.store.events_waiting else 1)
         )
         if record.store.due or urgent:
             self._committed = record.store.seconds
+            self._committed_number = self.associator.last_number
             if self._committed - self._calibrated >= _CALIBRATION_SECONDS:
                 self._save_calibration(record)
             record.commit()

@@ -107,6 +107,8 @@ def _parse(content: bytes | str, origin: str) -> Any:
             cause += "; use spaces, not tabs"
         elif "'%'" in cause or "alias" in f"{cause} {error.context}":
             cause += "; put a value that starts with % or * in quotes"
+        elif isinstance(content, bytes) and "\xa0".encode() in content:
+            cause += "; the file holds non-breaking spaces, as pasted from a page: retype them"
         elif "escape" in cause:
             cause += "; put a path with backslashes in single quotes"
     except RecursionError:

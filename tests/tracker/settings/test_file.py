@@ -70,6 +70,7 @@ def test_saved_settings_hold_no_secret(tmp_path):
         (GATE + "events: {mqtt: broker.example}", "events.mqtt: should start with mqtt://"),
         (GATE + "serve: everywhere", "serve: should be a port"),
         (GATE + "\tfps: 7", "use spaces, not tabs"),
+        (GATE.replace("name: ", "name:\xa0"), "non-breaking spaces"),
         ("cameras:\n  - name: gate", "cameras[0].source: missing"),
         ("", "expected lines of the form"),
         ("cameras:\n" + "- {name: a}\n" * 1001, "past the limit of 1000"),
