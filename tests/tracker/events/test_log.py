@@ -25,7 +25,8 @@ def test_rotated_files_hold_each_event_once_even_after_a_cut_line(tmp_path, monk
     assert [(event["sequence"],) for event in whole] == query(
         tmp_path, "SELECT sequence FROM events ORDER BY 1"
     )
-    assert sum(event["kind"] in ("appeared", "handed_off") for event in whole) >= 20
+    kinds = [event["kind"] for event in whole]
+    assert kinds.count("appeared") + kinds.count("handed_off") == kinds.count("left") > 0
 
 
 def test_a_run_tells_who_appeared_was_handed_off_and_left(two_views_run):
