@@ -1,5 +1,6 @@
 """Random changes to a training crop, each drawn from the generator that it is given."""
 
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated
@@ -16,16 +17,23 @@ from tracker.sources.folder import IMAGE_SUFFIXES
 Share = Annotated[float, Field(ge=0, le=1)]
 ERASED_AREA = (0.02, 0.2)
 ERASED_ASPECT = (0.3, 3.33)
+JPEG_QUALITY = (20, 70)
+# As shares of the width. At the nearest, the passer-by hides about a third of the subject.
+PASSER_WIDTH, PASSER_ASIDE = 0.65, (0.35, 0.7)
 _BACKDROP_SIDE = 256
 
 
 class Augmentation(Section):
     flip: Share = 0.5
-    """This and `erase`, `grey` and `blur` are probabilities."""
+    """This and `erase`, `passer_by`, `grey`, `blur` and `compression` are probabilities."""
     shift: Share = 0.0
     """The largest move, as a share of height and width."""
     zoom: float = Field(default=0.0, ge=0, lt=1)
+    stretch: float = Field(default=0.0, ge=0, lt=1)
+    """A further zoom of the width alone: detectors differ most in how wide they draw a box."""
     erase: Share = 0.0
+    passer_by: Share = 0.0
+    """Another crop's subject steps partly in front."""
     light: Share = 0.0
     """The largest change of brightness, contrast and saturation."""
     cast: Share = 0.0
@@ -33,6 +41,7 @@ class Augmentation(Section):
     grey: Share = 0.0
     blur: Share = 0.0
     """Loses detail, as a small or distant crop does."""
+    compression: Share = 0.0
     backdrops: Path | None = None
     """A folder of pictures to put behind transparent PNG cut-outs; by default, colour blotches."""
 
@@ -44,24 +53,47 @@ def augment(
     image = cv2.resize(image, size[::-1])
     if rng.random() < settings.flip:
         image = cv2.flip(image, 1)
-    if settings.shift or settings.zoom:
+    if settings.shift or settings.zoom or settings.stretch:
         offset = rng.uniform(-settings.shift, settings.shift, 2)
-        image = moved(image, offset, 1 + rng.uniform(-settings.zoom, settings.zoom))
+        scale = np.full(2, 1 + rng.uniform(-settings.zoom, settings.zoom))
+        if settings.stretch:
+            scale[0] *= 1 + rng.uniform(-settings.stretch, settings.stretch)
+        image = moved(image, offset, scale)
     if image.shape[2] == 4:
-        opacity = image[..., 3].astype(np.float32) / 255
-        behind = _backdrop(settings.backdrops, size, rng)
-        image = cv2.blendLinear(image[..., :3], behind, opacity, 1 - opacity)
+        image = _blended(image, _backdrop(settings.backdrops, size, rng))
     if settings.light or settings.cast or settings.grey:
         image = _relit(image, settings, rng)
     if rng.random() < settings.blur:
         small = np.maximum(np.array(size[::-1]) * rng.uniform(0.25, 0.7), 1).astype(int)
         image = cv2.resize(cv2.resize(image, small, interpolation=cv2.INTER_AREA), size[::-1])
+    if settings.compression and rng.random() < settings.compression:
+        image = compressed(image, rng)
     if rng.random() < settings.erase:
         _erase(image, rng)
     return image
 
 
-def moved(image: np.ndarray, offset: np.ndarray, scale: float = 1.0) -> np.ndarray:
+def augment_batch(
+    images: Sequence[np.ndarray], size: Pixels, settings: Augmentation, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """`augment` for each, and then the passers-by, who come from the same batch."""
+    alone = [augment(image, size, settings, rng) for image in images]
+    if not settings.passer_by:
+        return alone
+    return [
+        _behind(image, alone[rng.integers(len(alone))], rng)
+        if rng.random() < settings.passer_by
+        else image
+        for image in alone
+    ]
+
+
+def compressed(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(*JPEG_QUALITY))]
+    return np.asarray(cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR))
+
+
+def moved(image: np.ndarray, offset: np.ndarray, scale: np.ndarray | float = 1.0) -> np.ndarray:
     """Scale about the centre, then move by a share of width and height."""
     sides = np.array(image.shape[1::-1])
     matrix = np.column_stack([scale * np.eye(2), sides * offset + (1 - scale) * (sides - 1) / 2])
@@ -104,6 +136,21 @@ def _relit(image: np.ndarray, settings: Augmentation, rng: np.random.Generator) 
     mixing = saturation * np.eye(3) + (1 - saturation) * np.array([0.114, 0.587, 0.299])
     level = np.full(3, (1 - contrast) * np.mean(cv2.mean(image)[:3]))
     return cv2.transform(image, gains[:, None] * np.column_stack([contrast * mixing, level]))
+
+
+def _behind(image: np.ndarray, other: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The oval in the middle of `other`, where its subject is, to one side and a little nearer."""
+    height, width = image.shape[:2]
+    down, across = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]  # type: ignore[misc]
+    oval = (255 * (8 - 8 * np.hypot(across / PASSER_WIDTH, down)).clip(0, 1)).astype(np.uint8)
+    offset = np.array([rng.choice([-1, 1]) * rng.uniform(*PASSER_ASIDE), rng.uniform(0, 0.3)])
+    figure = moved(np.dstack([other, oval]), offset, rng.uniform(1, 1.3))
+    return _blended(figure, image)
+
+
+def _blended(figure: np.ndarray, behind: np.ndarray) -> np.ndarray:
+    opacity = figure[..., 3].astype(np.float32) / 255
+    return cv2.blendLinear(figure[..., :3], behind, opacity, 1 - opacity)
 
 
 def _erase(image: np.ndarray, rng: np.random.Generator) -> None:

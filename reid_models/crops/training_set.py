@@ -13,7 +13,7 @@ from pydantic import Field, PositiveInt, model_validator
 from torch import Tensor
 
 from reid_models.crops import samplers
-from reid_models.crops.augment import Augmentation, augment, list_backdrops, read_backdrop
+from reid_models.crops.augment import Augmentation, augment_batch, list_backdrops, read_backdrop
 from reid_models.crops.crop import UNKNOWN, Crop, Indices, by_identity, check_readable, column
 from reid_models.crops.layouts import read_crop_set
 from reid_models.crops.viewpoints import with_viewpoints
@@ -85,9 +85,8 @@ class TrainingSet:
         self, settings: PictureSettings, plan: Indices, number: int, rng: np.random.Generator
     ) -> Batch:
         crops = [self.crops[index] for index in plan[number]]
-        pictures = [
-            augment(c.read(alpha=True), settings.size, settings.augment, rng) for c in crops
-        ]
+        read = [crop.read(alpha=True) for crop in crops]
+        pictures = augment_batch(read, settings.size, settings.augment, rng)
         labels = {name: torch.from_numpy(column(crops, name)) for name in SET_LABELS}
         return {"images": as_input(pictures), "index": torch.from_numpy(plan[number]), **labels}
 

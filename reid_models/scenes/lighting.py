@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from reid_models.crops.augment import Share
+from reid_models.crops.augment import Share, compressed
 from reid_models.recipe import Section
 from reid_models.scenes.images import resized
 from tracker.boxes import Image, size_of
@@ -44,6 +44,5 @@ def relit(picture: Image, lighting: Lighting, rng: np.random.Generator) -> Image
         grain = rng.standard_normal((*image.shape[:2], 1), np.float32) * noise
         image = (image + grain).clip(0, 255).astype(np.uint8)
     if rng.random() < lighting.compression:
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(20, 70))]
-        image = np.asarray(cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR))
+        image = compressed(image, rng)
     return np.asarray(image, np.uint8)
