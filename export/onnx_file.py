@@ -14,7 +14,10 @@ import torch
 from onnx import numpy_helper
 from onnxruntime.transformers.float16 import convert_float_to_float16
 
+from export import int8
 from reid_models.method import Graph
+from tracker.boxes import Image
+from tracker.errors import InputError
 from tracker.inference.metadata import METADATA_KEY
 
 Precision = Literal["fp32", "fp16", "fp16-weights"]
@@ -22,6 +25,7 @@ Precision = Literal["fp32", "fp16", "fp16-weights"]
 OPSET = 18
 # The largest error allowed in an output, as a share of that output's largest value.
 TOLERANCE: dict[Precision, float] = {"fp32": 1e-3, "fp16": 3e-2, "fp16-weights": 3e-2}
+MOST_BOXES_LOST = 0.05
 # Smaller constants are mostly scales and epsilons, which would save nothing and can underflow.
 SMALLEST_HALVED_WEIGHT = 256
 
@@ -51,6 +55,25 @@ def write_onnx(graph: Graph, path: Path, precision: Precision = "fp32") -> float
         error = check_against_pytorch(graph, draft, TOLERANCE[precision])
         draft.replace(path)
     return error
+
+
+def write_int8(graph: Graph, path: Path, frames: Sequence[Image]) -> float:
+    """The same for a detector in 8 bits. Returns the share of its sure boxes that this loses."""
+    if graph.info.task != "detector":
+        raise InputError("--int8: is for detectors; the embedders run no faster in 8 bits")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent) as scratch:
+        exact, draft = Path(scratch, "exact.onnx"), Path(scratch, "draft.onnx")
+        write_onnx(graph, exact)
+        int8.quantise(exact, draft, graph.info, frames)
+        lost = int8.share_lost(exact, draft, frames)
+        if lost > MOST_BOXES_LOST:
+            raise MismatchError(
+                f"{path.name}: in 8 bits it loses {lost:.0%} of its sure boxes, above "
+                f"{MOST_BOXES_LOST:.0%}; the file was not written"
+            )
+        draft.replace(path)
+    return lost
 
 
 def check_against_pytorch(graph: Graph, path: Path, tolerance: float) -> float:

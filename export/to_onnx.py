@@ -27,12 +27,20 @@ def main(arguments: list[str] | None = None) -> None:
         half.add_argument(
             f"--{precision}", dest="precision", action="store_const", const=precision, help=purpose
         )
+    half.add_argument(
+        "--int8",
+        type=Path,
+        nargs="+",
+        metavar="FOLDER",
+        help="a detector in 8 bits, for a CPU; the folders hold typical frames",
+    )
     options = parser.parse_args(arguments)
     output: Path = options.output
     if output.suffix != ".onnx" or output.is_dir():
         raise InputError(f"{output}: --output must be a file that ends in .onnx")
     with train_extra():
-        from export.onnx_file import MismatchError, write_onnx
+        from export.int8 import sample_frames
+        from export.onnx_file import MismatchError, write_int8, write_onnx
         from reid_models.checkpoint import load_method
 
         if options.checkpoint == DETR:
@@ -48,11 +56,15 @@ def main(arguments: list[str] | None = None) -> None:
             raise InputError(f"{path}: already exists; add --overwrite to replace it")
     for graph, path in zip(graphs, paths, strict=True):
         try:
-            error = write_onnx(graph, path, options.precision)
+            if options.int8:
+                lost = write_int8(graph, path, sample_frames(options.int8))
+                checked = f"finds {1 - lost:.0%} of the sure boxes that it does in FP32"
+            else:
+                checked = f"within {write_onnx(graph, path, options.precision):.1g} of PyTorch"
         except MismatchError as mismatch:
             sys.exit(str(mismatch))
         megabytes = path.stat().st_size / 1e6
-        print(f"{path}: {graph.info.task}, {megabytes:.1f} MB, within {error:.1g} of PyTorch")
+        print(f"{path}: {graph.info.task}, {megabytes:.1f} MB, {checked}")
 
 
 if __name__ == "__main__":

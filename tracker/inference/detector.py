@@ -74,7 +74,7 @@ class Detector:
         self, image: Image, min_score: float, labels: Sequence[Label] = LABELS
     ) -> Detections:
         """Every box that scores enough, before suppression."""
-        picture, covered = self._fit(image)
+        picture, covered = fitted(image, self.info)
         (outputs,) = self._batcher([picture])
         size = picture.shape[0], picture.shape[1]
         found = layouts.READERS[self.info.layout](outputs, size, len(self.info.classes))
@@ -90,15 +90,17 @@ class Detector:
             None if found.vectors is None else normalised(found.vectors[rows]),
         ).within(image)
 
-    def _fit(self, image: Image) -> tuple[Image, tuple[int, int]]:
-        """The model's input, and the width and height of the part that the frame covers."""
-        frame = np.array(size_of(image))
-        canvas = np.array(canvas_size(size_of(image), self.info))
-        covered = frame * (canvas / frame).min() if self.info.letterbox else canvas
-        width, height = np.maximum(covered.round(), 1).astype(int).tolist()
-        picture = np.full((canvas[1], canvas[0], 3), _PADDING_GREY, np.uint8)
-        picture[:height, :width] = cv2.resize(image, (width, height))
-        return picture, (width, height)
+
+def fitted(image: Image, info: ModelInfo) -> tuple[Image, Size]:
+    """A detector's input, and the size of the part of it that the frame covers."""
+    canvas = canvas_size(size_of(image), info)
+    if not info.letterbox:
+        return cv2.resize(image, canvas), canvas  # type: ignore[return-value]
+    frame = np.array(size_of(image))
+    width, height = np.maximum((frame * (canvas / frame).min()).round(), 1).astype(int).tolist()
+    picture = np.full((canvas[1], canvas[0], 3), _PADDING_GREY, np.uint8)
+    picture[:height, :width] = cv2.resize(image, (width, height))
+    return picture, (width, height)
 
 
 def canvas_size(frame: Size, info: ModelInfo) -> Size:

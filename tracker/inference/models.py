@@ -8,7 +8,7 @@ from tracker.errors import InputError
 from tracker.inference.detector import Detector
 from tracker.inference.embedder import Embedder
 from tracker.inference.metadata import EmbedderFacts, Label
-from tracker.inference.providers import CPU, file_digest
+from tracker.inference.providers import CPU, file_digest, is_cpu
 from tracker.inference.session import Model, open_model
 from tracker.settings import Settings
 from tracker.weights import NO_MODEL, model_path
@@ -36,7 +36,8 @@ def load_models(settings: Settings, threads: int = 0) -> LoadedModels:
     """`threads` is the number that one inference call may use."""
 
     def load(model: Path) -> Model:
-        return open_model(model_path(model), settings.device, threads, settings.half_precision)
+        path = model_path(model, is_cpu(settings.device))
+        return open_model(path, settings.device, threads, settings.half_precision)
 
     paths, detector = settings.models, None
     if str(paths.detector) != NO_MODEL and not all(each.detections for each in settings.cameras):

@@ -22,9 +22,13 @@ _NO_TENSORRT = "TensorRT is not available; install its libraries, or use --devic
 Provider = tuple[str, dict[str, Any]]
 
 
+def is_cpu(device: Device) -> bool:
+    return device == "cpu" or not _cuda_present()
+
+
 def providers_for(device: Device, model: Path, half_precision: bool) -> list[Provider]:
     """In order of preference. onnxruntime only warns of one that fails, so call `check` after."""
-    if device == "cpu" or not _cuda_present():
+    if is_cpu(device):
         return [(CPU, {})]
     # The default search times every algorithm for every new shape.
     chosen: list[Provider] = [(CUDA, {"cudnn_conv_algo_search": "HEURISTIC"}), (CPU, {})]

@@ -98,7 +98,7 @@ class Model:
             batch[: len(pictures)] = pictures
             outputs = self._uploader(info).run(batch, feed)
         else:
-            planes = _planes(pictures, count, info).astype(_INPUT_TYPES[first.type], copy=False)
+            planes = planes_of(pictures, count, info).astype(_INPUT_TYPES[first.type], copy=False)
             outputs = self.session.run(None, {first.name: planes, **feed})
         return [output[: len(pictures)].astype(np.float32, copy=False) for output in outputs]
 
@@ -147,12 +147,13 @@ def halved(path: Path) -> bytes:
     return convert_float_to_float16(onnx.load(path), keep_io_types=True).SerializeToString()
 
 
-def _planes(pictures: Sequence[Image], count: int, info: ModelInfo) -> Floats:
+def planes_of(pictures: Sequence[Image], count: int, info: ModelInfo) -> Floats:
+    """BGR pictures as a model's input, (count, 3, height, width)."""
     batch = np.zeros((count, 3, *pictures[0].shape[:2]), np.float32)
     for planes, picture in zip(batch, pictures, strict=False):
-        planes[:] = cv2.split(picture)[:: -1 if info.colour == "rgb" else 1]
-    batch -= np.array(info.mean, np.float32)[:, None, None]
-    batch /= np.array(info.std, np.float32)[:, None, None]
+        channels = cv2.split(picture)[:: -1 if info.colour == "rgb" else 1]
+        for plane, channel, mean, std in zip(planes, channels, info.mean, info.std, strict=True):
+            cv2.addWeighted(channel, 1 / std, channel, 0, -mean / std, plane, cv2.CV_32F)
     return batch
 
 
