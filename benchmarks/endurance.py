@@ -38,7 +38,7 @@ def periods(
                     "period": period,
                     "ms_an_update": round(1000 * spent / a_period, 3),
                     "peak_mb": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024),
-                    "remembered": site.associator.populations["person"].identities,
+                    "remembered": len(site.associator.populations["person"].roster),
                     "ids_issued": site.associator.last_number,
                     "store_mb": round(folder.store.stat().st_size / 1e6, 1),
                 }

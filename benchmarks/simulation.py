@@ -5,6 +5,7 @@ are about as alike as they are to a real embedder.
 """
 
 import heapq
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -23,7 +24,9 @@ _TRAITS = 48  # the directions in which people differ
 _COMMON, _CAST, _POSE, _NOISE = 1.0, 0.4, 0.35, 0.6
 _TRACKLET_SECONDS = 6.0
 _VIEW_SECONDS = 0.5
-_FOLLOWS_LOG_ODDS = 6.0
+_FOLLOWS_LOG_ODDS, _OTHERS_LOG_ODDS = 6.0, -20.0
+_STAY_SECONDS, _WALK_SECONDS = (10, 20), (4, 15)
+_LEAVING_SHARE = 0.2
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -84,14 +87,17 @@ class Simulation:
         ended = [walk.tracklet for walk in walks if walk.stay.end < seconds and walk.tracklet]
         walks[:] = [walk for walk in walks if walk.stay.end >= seconds]
         follows, views, seen = [], [], []
+        earlier = [walk.tracklet for walk in walks if walk.tracklet]
         for walk in walks:
             if seconds - walk.cut >= _TRACKLET_SECONDS:
                 self._tracklets += 1
                 old, walk.tracklet = walk.tracklet, camera + MAX_CAMERAS * self._tracklets
                 walk.cut = seconds
-                if old:
-                    ended.append(old)
-                    follows.append((walk.tracklet, old, _FOLLOWS_LOG_ODDS))
+                ended += [old] if old else []
+                follows += [
+                    (walk.tracklet, each, _FOLLOWS_LOG_ODDS if each == old else _OTHERS_LOG_ODDS)
+                    for each in earlier
+                ]
                 if self._noting:
                     self.stays[walk.tracklet] = walk.stay
         for walk in sorted(walks, key=lambda each: each.tracklet):
@@ -133,3 +139,30 @@ def passers_by(
         for start in [(visitor - 1) * seconds / count]
     )
     return heapq.merge(stays, sorted(also))
+
+
+def grid_links(cameras: int) -> list[tuple[int, int]]:
+    """The neighbours when cameras stand in a square, row by row."""
+    side = math.ceil(cameras**0.5)
+    across = [(camera - 1, camera) for camera in range(cameras) if camera % side]
+    return across + [(camera - side, camera) for camera in range(side, cameras)]
+
+
+def wanderers(cameras: int, in_view: int, seconds: float) -> list[Stay]:
+    """Visitors who walk between neighbours in a grid, so that about `in_view` are in each view."""
+    random, links = np.random.default_rng(3), grid_links(cameras)
+    neighbours: list[list[int]] = [[] for _ in range(cameras)]
+    for first, second in links + [link[::-1] for link in links]:
+        neighbours[first].append(second)
+    arrivals = cameras * in_view / np.mean(_STAY_SECONDS) * _LEAVING_SHARE  # a second
+    lead = 5 * (np.mean(_STAY_SECONDS) + np.mean(_WALK_SECONDS)) / _LEAVING_SHARE
+    stays = []
+    for visitor, start in enumerate(np.arange(-lead, seconds, 1 / arrivals).tolist(), start=1):
+        camera = int(random.integers(cameras))
+        for _ in range(random.geometric(_LEAVING_SHARE)):
+            end = start + random.uniform(*_STAY_SECONDS)
+            if end > 0 and start < seconds:
+                stays.append(Stay(start, end, camera, visitor))
+            start = end + random.uniform(*_WALK_SECONDS)
+            camera = neighbours[camera][random.integers(len(neighbours[camera]))]
+    return sorted(stays)

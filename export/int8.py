@@ -71,7 +71,9 @@ def share_lost(reference: Path, quantised: Path, frames: Sequence[Image]) -> flo
     ]
     best = np.concatenate([each.max(axis=1, initial=0) for each in overlaps])
     if not len(best):
-        raise InputError("--int8: the detector finds nothing in these pictures; give typical frames")
+        raise InputError(
+            "--int8: the detector finds nothing in these pictures; give typical frames"
+        )
     return float((best < _SAME_IOU).mean())
 
 

@@ -22,7 +22,7 @@ from tracker.tracking.updates import View
 _PRIOR_WEIGHT = 15.0
 _MEMORY_WEIGHT = 5000.0
 _ALONE_SHARE = 0.3
-"""The usual `_personal_share` of a camera that has seen one person."""
+"""The usual `_personal_shares` of a camera that has seen one person."""
 _SITE_PULL = 0.75
 _SAME = 0.7
 """The cosine between two thorough descriptions of one object."""
@@ -33,6 +33,10 @@ _FIRST_SPREADS: dict[Label, float] = {"person": 0.21, "vehicle": 0.35}
 _USUAL_AGREEMENT = 0.68
 _HALF_RELIABLE_WEIGHT = 4.5
 """A description that rests on this much is half noise, for a model with the usual figures."""
+# A large site learns from only so many frames, once a camera's mean rests on this weight.
+_LESSONS_A_SECOND, _LEARNT_WEIGHT = 50, 50.0
+_TABLES_A_ROUND = 8  # how often the centres are renewed while each camera has one lesson
+_GROUPS_A_PRODUCT = 48
 _MIN_LOG_ODDS = -12.0  # a bad crop can make anyone look like a stranger
 
 
@@ -59,7 +63,12 @@ class _Mean:
 class Appearance:
     """`stranger_cosine` is the first guess at the raw cosine between different objects."""
 
-    def __init__(self, stranger_cosine: float, label: Label = "person") -> None:
+    def __init__(self, stranger_cosine: float, label: Label = "person", cameras: int = 1) -> None:
+        self._cameras = cameras
+        self._learnt: dict[int, float] = {}
+        self._table: Floats | None = None
+        """Every camera's centre. A large site lets it lag by a few lessons."""
+        self._lessons = 0
         self._means: dict[int, _Mean] = defaultdict(lambda: _Mean(np.zeros(()), 0.0))
         self._strangers: dict[int, _Mean] = defaultdict(lambda: _Mean(np.array(stranger_cosine)))
         self.whiten = Whitening()
@@ -68,8 +77,17 @@ class Appearance:
         self._stranger_variance = _Mean(np.array(_FIRST_SPREADS[label] ** 2))
         self._agreement = _Mean(np.array(_USUAL_AGREEMENT))
 
-    def observe(self, camera: int, views: Sequence[View], seen: Sequence[Piece]) -> None:
+    def observe(
+        self, camera: int, seconds: float, views: Sequence[View], seen: Sequence[Piece]
+    ) -> None:
         """Learn from one frame's views, before they are added to the tracklets `seen` in it."""
+        if seconds - self._learnt.get(camera, -np.inf) < self._cameras / _LESSONS_A_SECOND:
+            return
+        if self._means[camera].weight > _LEARNT_WEIGHT:
+            self._learnt[camera] = seconds
+        self._lessons += 1
+        if camera not in self._learnt or self._lessons * _TABLES_A_ROUND >= self._cameras:
+            self._table, self._lessons = None, 0
         vectors = np.array([view.vector for view in views])
         weights = np.array([view.weight for view in views])
         self._means[camera].add(vectors, weights)
@@ -85,7 +103,8 @@ class Appearance:
         rows, columns = np.nonzero(same)
         changes = (vectors[rows] - earlier[columns]) * np.sqrt(trust[same])[:, None]
         self._strangers[camera].add((vectors @ earlier.T).ravel(), apart)
-        centred = normalised(self.whiten(np.concatenate([vectors, earlier]) - self._centre(camera)))
+        centred = np.concatenate([vectors, earlier]) - self._centres([camera])
+        centred = normalised(self.whiten(centred))
         cosines = centred[: len(views)] @ centred[len(views) :].T
         self._stranger_variance.add(_fisher(cosines).ravel() ** 2, apart)
         self._agreement.add(cosines[same], trust[same])
@@ -109,6 +128,7 @@ class Appearance:
             _Mean.restored, saved["site"]
         )
         self.whiten.restore(saved["whitening"])
+        self._table = None
         for camera, name in enumerate(names):
             if means := saved["cameras"].get(name):
                 self._means[camera], self._strangers[camera] = map(_Mean.restored, means)
@@ -119,25 +139,28 @@ class Appearance:
             if camera not in self._means:
                 for mean in (self._means[camera], self._site_mean):
                     mean.add(look.total[None] / look.weight, np.array([look.weight]))
+                self._table = None
 
     def describe(self, groups: Sequence[Group]) -> tuple[Floats, Floats]:
         """Each group's weighted sum of vectors less their cameras' centres, and its weight."""
-        looks = [
-            (row, camera, look)
-            for row, group in enumerate(groups)
-            for piece in group
-            for camera, look in piece.looks.items()
-        ]
-        if not looks:
-            width = self._site_mean.value.size
-            return np.zeros((len(groups), width), np.float32), np.zeros(len(groups))
-        rows, cameras, weights = np.array([(r, c, look.weight) for r, c, look in looks]).T
-        cameras, columns = np.unique(cameras.astype(int), return_inverse=True)
-        members = np.zeros((len(groups), len(looks) + len(cameras)), np.float32)
-        members[rows.astype(int), np.arange(len(looks))] = 1
-        np.subtract.at(members, (rows.astype(int), len(looks) + columns), weights.astype("f4"))
-        terms = [look.total for *_, look in looks] + [self._centre(c) for c in cameras.tolist()]
-        return members @ np.array(terms), -members[:, len(looks) :].sum(axis=1, dtype=float)
+        width = self._site_mean.value.size
+        sums, weights = np.zeros((len(groups), width), np.float32), np.zeros(len(groups))
+        for first in range(0, len(groups), _GROUPS_A_PRODUCT):
+            block = slice(first, first + _GROUPS_A_PRODUCT)
+            looks = [
+                (row, camera, *look)
+                for row, group in enumerate(groups[block])
+                for piece in group
+                for camera, look in piece.looks.items()
+            ]
+            if looks:
+                rows, cameras, totals, own = zip(*looks, strict=True)
+                members = (np.arange(len(sums[block]))[:, None] == rows).astype(np.float32)
+                weighted = members * np.array(own, np.float32)
+                sums[block] = members @ np.concatenate(totals).reshape(-1, width)
+                sums[block] -= weighted @ self._all_centres().take(cameras, axis=0)
+                weights[block] = weighted.sum(axis=1)
+        return sums, weights
 
     def log_odds(self, cosines: Floats, first: Floats, second: Floats) -> Floats:
         """For the cosines between descriptions that rest on the weights `first` and `second`.
@@ -154,23 +177,36 @@ class Appearance:
         odds = expected * (_fisher(cosines) - expected / 2) / spread**2
         return np.maximum(odds, _MIN_LOG_ODDS)
 
-    def _centre(self, camera: int) -> Floats:
-        """As much of the camera's mean as leaves different objects at right angles.
+    def _all_centres(self) -> Floats:
+        if self._table is None:
+            self._table = self._centres(range(self._cameras))
+        return self._table
+
+    def _centres(self, cameras: Sequence[int]) -> Floats:
+        """As much of each camera's mean as leaves different objects at right angles.
 
         That is nearly all of it after a crowd, but little while the mean is one person, who would
         otherwise be subtracted from themselves.
         """
-        mean, strangers = self._means[camera].value, max(float(self._strangers[camera].value), 0)
+        means = np.zeros((len(cameras), self._site_mean.value.size), np.float32)
+        strangers = np.zeros((len(cameras), 1))
+        for row, camera in enumerate(cameras):
+            if camera in self._means:
+                means[row], strangers[row] = (
+                    self._means[camera].value,
+                    self._strangers[camera].value,
+                )
+        strangers = np.maximum(strangers, 0)
         # Until then it leans on the site's mean, or two lone strangers would keep all that any
         # two vectors have in common.
-        lean = _SITE_PULL * min(_personal_share(mean, strangers) / _ALONE_SHARE, 1)
-        mean = mean + lean * (self._site_mean.value - mean)
-        return (mean * (1 - _personal_share(mean, strangers) ** 0.5)).astype(np.float32)
+        lean = _SITE_PULL * np.minimum(_personal_shares(means, strangers) / _ALONE_SHARE, 1)
+        means += lean.astype(np.float32) * (self._site_mean.value.astype(np.float32) - means)
+        return means * (1 - _personal_shares(means, strangers) ** 0.5).astype(np.float32)
 
 
-def _personal_share(mean: Floats, strangers: float) -> float:
-    """How much of a mean's square is more than different objects have in common."""
-    return max(1 - strangers / max(float(mean @ mean), 1e-9), 0)
+def _personal_shares(means: Floats, strangers: Floats) -> Floats:
+    """How much of each mean's square is more than different objects have in common, (N, 1)."""
+    return np.maximum(1 - strangers / np.maximum(np.vecdot(means, means)[:, None], 1e-9), 0)
 
 
 def _fisher(cosines: Floats) -> Floats:

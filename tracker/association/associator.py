@@ -36,7 +36,7 @@ class Associator:
         }
         self.last_number = 0
         """No ID up to this one is given out again."""
-        self._names, self._described = settings.names, list(embedders)
+        self.names, self._described = settings.names, list(embedders)
         self.identities: dict[int, int | None] = {}
         """The present ID of each tracklet in the window."""
         self._latest = self._settled = self._elapsed = -np.inf
@@ -59,8 +59,7 @@ class Associator:
 
     def calibrations(self) -> dict[Label, dict[str, Any]]:
         return {
-            label: self.populations[label].appearance.saved(self._names)
-            for label in self._described
+            label: self.populations[label].appearance.saved(self.names) for label in self._described
         }
 
     def forget(self, identity: int) -> set[int]:
@@ -101,11 +100,11 @@ class Associator:
 
     def _decisions(self, found: Iterable[list[Event]]) -> Decisions:
         events = [event for each in found for event in each]
-        changed = {
-            tracklet: piece.identity
-            for population in self.populations.values()
-            for tracklet, piece in population.tracklets.pieces.items()
-            if piece.identity != self.identities.get(tracklet)
-        }
+        changed = {}
+        for roster in (population.roster for population in self.populations.values()):
+            for piece in roster.renamed:
+                if piece.tracklet and piece.identity != self.identities.get(piece.tracklet):
+                    changed[piece.tracklet] = piece.identity
+            roster.renamed.clear()
         self.identities.update(changed)
         return Decisions(self._latest, changed, events)

@@ -24,6 +24,11 @@ class Build:
     top_speed: float
     """Metres a second."""
 
+    @property
+    def near_metres(self) -> float:
+        """Cameras whose objects are all further apart than this are not compared."""
+        return _NEAR_OFFSETS * self.offset_metres
+
 
 BUILDS: dict[Label, Build] = {
     "person": Build(offset_metres=0.25, room_square_metres=60, usual_speed=1.0, top_speed=8),
@@ -39,6 +44,7 @@ _INDEPENDENT_SECONDS = 0.7  # a foot point's error lasts about this long
 _OUTLIERS = 0.03
 # Two places at once: apart by this many deviations, and by this many `offset_metres`.
 _FAR_ERRORS, _FAR_OFFSETS = 6.0, 12.0
+_NEAR_OFFSETS = 60.0
 
 
 def to_ground(homography: Floats, boxes: Floats, size: Size) -> tuple[Floats, Floats]:
@@ -77,26 +83,28 @@ class _Mover:
 
 
 class Ground:
-    """Compares each new position with the other cameras' latest ones on the same ground."""
+    """Compares each new position with the latest ones of nearby cameras on the same ground."""
 
     def __init__(self, cameras: Sequence[Camera], label: Label) -> None:
         self._cameras = cameras
         self._build = BUILDS[label]
-        self._movers: dict[str, dict[Piece, _Mover]] = defaultdict(dict)
+        self._movers: dict[int, dict[Piece, _Mover]] = defaultdict(dict)
+        self._grounds = np.unique([camera.ground for camera in cameras], return_inverse=True)[1]
+        self._extents = np.full((2, len(cameras), 2), np.nan)
+        """The low and high corners of what each camera saw in its last look."""
 
     def observe(self, camera: int, pieces: list[Piece], sightings: np.ndarray, size: Size) -> None:
         setup = self._cameras[camera]
         if not setup.calibrated:
             return
-        seconds, movers = float(sightings["seconds"][0]), self._movers[setup.ground]
+        seconds, movers = float(sightings["seconds"][0]), self._movers[camera]
         for stale in [p for p, m in movers.items() if seconds - m.seconds > _HANDOVER_SECONDS]:
             del movers[stale]
         points, covariances, valid = foot_points(setup.homography_at(size), sightings, size)
         covariances += self._build.offset_metres**2 * np.eye(2)
         pieces = [piece for piece, ok in zip(pieces, valid, strict=True) if ok]
         points, covariances = points[valid], covariances[valid]
-        others = {p: mover for p, mover in movers.items() if camera not in p.seconds_in}
-        if others and pieces:
+        if pieces and (others := self._near(camera, seconds, points)):
             self._compare(seconds, pieces, points, covariances, others, movers)
         for piece, point, covariance in zip(pieces, points, covariances, strict=True):
             movers[piece] = _moved(movers.get(piece), seconds, point, covariance)
@@ -106,7 +114,19 @@ class Ground:
             visit.first = visit.first or visit.last
 
     def forget(self, piece: Piece) -> None:
-        self._movers[self._cameras[piece.visits[0].camera].ground].pop(piece, None)
+        self._movers[piece.visits[0].camera].pop(piece, None)
+
+    def _near(self, camera: int, seconds: float, points: Floats) -> dict[Piece, _Mover]:
+        low, high = self._extents[:, camera] = points.min(axis=0), points.max(axis=0)
+        gaps = np.maximum(self._extents[0] - high, low - self._extents[1]).max(axis=1)
+        near = (gaps <= self._build.near_metres) & (self._grounds == self._grounds[camera])
+        return {
+            piece: mover
+            for other in np.flatnonzero(near).tolist()
+            if other != camera
+            for piece, mover in self._movers[other].items()
+            if seconds - mover.seconds <= _HANDOVER_SECONDS
+        }
 
     def _compare(
         self,

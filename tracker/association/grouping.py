@@ -1,6 +1,6 @@
 """Greedy agglomeration: keep joining the two groups that are likeliest to be one object."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
@@ -8,14 +8,12 @@ import numpy as np
 from tracker.association.appearance import Appearance
 from tracker.association.pieces import Group, Piece
 from tracker.association.sight import clashes
-from tracker.association.traffic import Traffic
+from tracker.association.traffic import Traffic, prior_log_odds
 from tracker.association.travel import Travel
 from tracker.boxes import Floats
 
 # All are log-odds.
 _MAX_GROUND = 8.0  # two who walk side by side never make it certain
-_MAX_PRIOR = -0.5  # a match needs some evidence
-_ON_TIME_BONUS = 2.5
 _CLASH_COST = 2.0  # for each second in two places, since a doubled box clashes briefly too
 _CLASH_SHARE_COST = 15.0  # for the whole of the shorter group's time
 _ROUND_SHARE = 0.5
@@ -34,7 +32,7 @@ class Evidence:
         loose: int,
         appearance: Appearance,
         travel: Travel,
-        traffic: Callable[[tuple[int, ...]], Traffic],
+        traffic: Traffic,
         caution: float,
     ) -> None:
         self.groups = [list(group) for group in groups]
@@ -44,7 +42,7 @@ class Evidence:
         stays = [(row, *stay) for piece, row in row_of.items() for stay in piece.seconds_in.items()]
         rows, seen_by, seconds = np.array(stays).T
         cameras, columns = np.unique(seen_by.astype(int), return_inverse=True)
-        self._traffic = traffic(tuple(cameras.tolist()))
+        self._traffic = traffic.odds[cameras[:, None], cameras].astype(float)
         self._seconds_in = np.zeros((count, len(cameras)))
         np.add.at(self._seconds_in, (rows.astype(int), columns), seconds)
         self._starts = np.array([min([v.start for p in g for v in p.visits]) for g in groups])
@@ -61,7 +59,7 @@ class Evidence:
         np.maximum(self._maxima, self._maxima.transpose(0, 2, 1), out=self._maxima)
         vectors = appearance.whiten(vectors)
         self._products[:] = vectors @ vectors.T
-        too_fast, self._on_time[:] = travel.judge(groups)
+        too_fast, self._on_time[:] = travel.judge(groups, loose)
         self._clash[too_fast] = self._clash[loose:, loose:] = np.inf
         np.fill_diagonal(self._clash, np.inf)
 
@@ -96,8 +94,8 @@ class Evidence:
         )
         seconds = self._seconds_in.sum(axis=1)
         shorter = np.minimum(seconds[rows, None], seconds)
-        prior = self._traffic.log_odds(self._seconds_in[rows], self._seconds_in, apart)
-        prior = np.minimum(prior + _ON_TIME_BONUS * self._on_time[rows], _MAX_PRIOR)
+        shares = self._seconds_in / seconds[:, None]
+        prior = prior_log_odds(shares[rows] @ self._traffic @ shares.T, apart, self._on_time[rows])
         return (
             alike
             + np.logaddexp(prior - self._caution, self._support[rows])

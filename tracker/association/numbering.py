@@ -8,6 +8,31 @@ from tracker.events.event import Event
 from tracker.inference.metadata import Label
 
 _MIN_SPLIT_SECONDS = 1.0
+_CONFIRM_SIGHTINGS = 3
+# A new ID needs enough good crops to rule out everyone known, or else a long time in view.
+_CONFIRM_WEIGHT, _CONFIRM_SECONDS = 2.2, 5.0
+# While it is in view, fewer crops will do if no rival is likelier than these log-odds.
+_EARLY_WEIGHT, _RULED_OUT = 0.5, -4.0
+
+
+def is_confirmed(group: Group, rival_log_odds: float, least_score: float, described: bool) -> bool:
+    """Whether there is enough to call it an object, and to know that it is a new one.
+
+    A class with no embedder is not `described`, and has no crops to wait for.
+    """
+    sightings = sum(piece.sightings for piece in group)
+    weight, in_view = sum(piece.weight for piece in group), any(piece.open for piece in group)
+    return (
+        sightings >= _CONFIRM_SIGHTINGS
+        and any(piece.convincing for piece in group)
+        and sum(piece.score_sum for piece in group) >= least_score * sightings
+        and (
+            not described
+            or weight >= _CONFIRM_WEIGHT
+            or (weight >= _EARLY_WEIGHT and rival_log_odds < _RULED_OUT and in_view)
+            or sum(piece.seconds_seen for piece in group) >= _CONFIRM_SECONDS
+        )
+    )
 
 
 def number_groups(

@@ -1,6 +1,7 @@
 """What is grouped: a recent tracklet, or the summary of an identity's older ones."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tracker.boxes import Floats
 
@@ -32,8 +33,7 @@ class Relation:
         self.clash_seconds += other.clash_seconds
 
 
-@dataclass(frozen=True, slots=True)
-class Look:
+class Look(NamedTuple):
     """A weighted sum of one camera's unit vectors."""
 
     total: Floats
@@ -77,6 +77,8 @@ class Piece:
     """It moved or scored high, unlike a post that the detector takes for a person."""
     pinned: bool = False
     """An operator has said whose it is."""
+    due: int = 0
+    """The number of sightings at which its ID deserves another thought."""
     looks: dict[int, Look] = field(default_factory=dict)
     relations: dict["Piece", Relation] = field(default_factory=dict)
 
@@ -113,15 +115,16 @@ class Piece:
         return sum(look.weight for look in self.looks.values())
 
     def relation(self, other: "Piece") -> Relation:
-        if other not in self.relations:
-            self.relations[other] = other.relations[self] = Relation()
-        return self.relations[other]
+        if not (known := self.relations.get(other)):
+            known = self.relations[other] = other.relations[self] = Relation()
+        return known
 
     def add_look(self, camera: int, total: Floats, weight: float) -> None:
         if earlier := self.looks.get(camera):
             total, weight = total + earlier.total, weight + earlier.weight
-        fade = min(_MAX_WEIGHT / weight, 1.0)
-        self.looks[camera] = Look(total * fade, weight * fade)
+        if weight > _MAX_WEIGHT:
+            total, weight = total * (_MAX_WEIGHT / weight), _MAX_WEIGHT
+        self.looks[camera] = Look(total, weight)
 
     def absorb(self, other: "Piece") -> None:
         """Take over all that is known of `other`, which is then related to nothing."""
@@ -134,8 +137,10 @@ class Piece:
         for camera, look in other.looks.items():
             self.add_look(camera, look.total, look.weight)
         for third, relation in other.relations.items():
-            if third is not self:
-                self.relation(third).add(relation)
+            if known := self.relations.get(third):
+                known.add(relation)
+            elif third is not self:
+                self.relations[third] = third.relations[self] = relation
         other.detach()
 
     def detach(self) -> None:

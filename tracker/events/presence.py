@@ -15,7 +15,7 @@ SETTLE_SECONDS = 1.0
 """A first match rests on a crop or two, so an arrival is told once it has been solved again."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class LastSeen:
     identity: int
     label: Label
@@ -28,7 +28,7 @@ class Presence:
 
     def __init__(self, settings: Settings, identities: Mapping[int, int | None]) -> None:
         self._identities = identities
-        self._arriving: dict[int, tuple[float, LastSeen]] = {}
+        self._arriving: OrderedDict[int, tuple[float, LastSeen]] = OrderedDict()
         """By tracklet and oldest first: when it got an ID, and its last sighting."""
         self._names = settings.names
         self._remember = settings.remembered_seconds
@@ -44,23 +44,23 @@ class Presence:
     def take(self, update: CameraUpdate) -> list[Event]:
         events = self.expire(update.seconds)
         camera = self._names[update.camera]
-        for tracklet, label in update.sightings[["tracklet", "label"]].tolist():
-            if identity := self._identities.get(tracklet):
-                now = LastSeen(identity, LABELS[label], camera, update.seconds)
-                if (identity, camera) in self._in_view:
-                    self._see(now)
-                else:
-                    since, _ = self._arriving.get(tracklet, (update.seconds, now))
-                    self._arriving[tracklet] = since, now
+        for row, tracklet in enumerate(update.sightings["tracklet"].tolist()):
+            if not (identity := self._identities.get(tracklet)):
+                continue
+            if seen := self._in_view.get((identity, camera)):
+                seen.seconds = update.seconds
+                self._see(seen)
+            else:
+                label = LABELS[update.sightings["label"][row]]
+                since = self._arriving.get(tracklet, (update.seconds,))[0]
+                self._arriving[tracklet] = since, LastSeen(identity, label, camera, update.seconds)
         return events
 
     def expire(self, seconds: float) -> list[Event]:
         """The arrivals that have settled by this time, and `left` for those long unseen."""
         events = []
-        for tracklet, (since, seen) in list(self._arriving.items()):
-            if since > seconds - SETTLE_SECONDS:
-                break
-            del self._arriving[tracklet]
+        while self._arriving and next(iter(self._arriving.values()))[0] <= seconds - SETTLE_SECONDS:
+            tracklet, (since, seen) = self._arriving.popitem(last=False)
             identity = self._identities.get(tracklet)
             if identity and (identity, seen.camera) not in self._in_view:
                 seen = replace(seen, identity=identity)
@@ -84,9 +84,10 @@ class Presence:
             del self._in_view[key]
 
     def _see(self, now: LastSeen) -> None:
-        self._latest[now.identity] = self._in_view[now.identity, now.camera] = now
+        place = now.identity, now.camera
+        self._latest[now.identity] = self._in_view[place] = now
         self._latest.move_to_end(now.identity)
-        self._in_view.move_to_end((now.identity, now.camera))
+        self._in_view.move_to_end(place)
 
 
 def _oldest(sightings: Mapping[int, LastSeen] | Mapping[tuple[int, str], LastSeen]) -> float:

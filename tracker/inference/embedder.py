@@ -17,7 +17,7 @@ _USUAL_SIZE = (256, 128)
 
 def normalised(vectors: Floats) -> Floats:
     """Scale to unit length along the last axis. A zero vector stays zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors))[..., None], 1e-12)
 
 
 class Embedder:

@@ -1,5 +1,6 @@
 """Running totals since this start, for summary.json and the metrics."""
 
+from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -10,6 +11,7 @@ from tracker.sources.frame import Report
 from tracker.tracking.updates import CameraUpdate
 
 LAG_BOUNDS_SECONDS = np.concatenate([np.arange(1, 21) / 20, [1.5, 2, 3, 5, 10, np.inf]])
+_LAG_BOUNDS = LAG_BOUNDS_SECONDS.tolist()
 
 
 @dataclass(slots=True)
@@ -29,9 +31,11 @@ class CameraFigures:
             self.last_frame, self.up = int(update.frames["number"][-1]), True
             totals["decoded_frames"] += len(update.frames)
         if update.looked:
-            totals.update(
-                update.work, looks=1, boxes=len(update.sightings), crops=len(update.views)
-            )
+            totals["looks"] += 1
+            totals["boxes"] += len(update.sightings)
+            totals["crops"] += len(update.views)
+            for name, amount in update.work.items():
+                totals[name] += amount  # type: ignore[assignment]
         if update.change:
             self.up, self.failure = update.change.failure is None, update.change.failure
             totals["reconnects"] += self.up and totals["decoded_frames"] > 0
@@ -42,8 +46,9 @@ class CameraFigures:
         return Counter({**self.totals, "lost_frames": lost, "dropped_frames": dropped})
 
     def add_lags(self, seconds: Floats) -> None:
-        np.add.at(self.lags, np.searchsorted(LAG_BOUNDS_SECONDS, seconds), 1)
-        self.totals["lag_seconds"] += seconds.sum()
+        for lag in seconds.tolist():
+            self.lags[bisect_left(_LAG_BOUNDS, lag)] += 1
+            self.totals["lag_seconds"] += lag
 
     def lag_bound(self, share: float) -> float | None:
         """The least bound within which this share of frames was published, if any is."""

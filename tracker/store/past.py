@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from tracker.association.associator import Associator
+from tracker.association.corrections import keep_apart
 from tracker.association.pieces import Look, Piece, Visit
+from tracker.association.restoring import restore
 from tracker.counting.passages import Passage
 from tracker.events.event import BY_OPERATOR, Event
 from tracker.events.presence import LEFT_SECONDS, LastSeen
@@ -16,6 +19,26 @@ from tracker.store.numbers import current_id
 from tracker.store.reader import StoreReader
 
 _NEAR_THE_END_SECONDS = 4 * LEFT_SECONDS
+
+
+def restore_associator(
+    store: StoreReader,
+    associator: Associator,
+    embedders: Mapping[Label, EmbedderFacts],
+    since_seconds: float,
+    recent_seconds: float,
+) -> None:
+    """Tracklets that ended after `recent_seconds` are open to revision again."""
+    associator.last_number = int(store.facts.get("last_identity", 0))
+    recent = unsettled(store, recent_seconds)
+    for label, embedder in embedders.items():
+        population = associator.populations[label]
+        if learnt := calibration(store, label, embedder):
+            population.appearance.restore(learnt, associator.names)
+        pieces = tracklets(store, label, embedder, associator.names, since_seconds)
+        restore(population, pieces, recent)
+        for pair in kept_apart(store, label):
+            keep_apart(population, *pair)
 
 
 def calibration(store: StoreReader, label: Label, embedder: EmbedderFacts) -> dict[str, Any] | None:

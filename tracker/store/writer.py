@@ -21,6 +21,8 @@ from tracker.store.decisions import assign, write_events, write_passages
 from tracker.store.requests import Message
 from tracker.tracking.updates import CameraUpdate
 
+_CACHE_KB, _CACHE_KB_A_CAMERA = 2000, 64  # enough for the pages that one commit touches
+
 
 class StoreWriter:
     """Adds to the store if there is one. Cameras are known there by name, so they may change."""
@@ -34,6 +36,7 @@ class StoreWriter:
         live: bool,
     ) -> None:
         db = self._db = database.open_to_write(path, durable=live)
+        db.execute(f"PRAGMA cache_size = -{_CACHE_KB + _CACHE_KB_A_CAMERA * len(settings.cameras)}")
         self._retention = settings.retention
         self._notes: dict[str, int] = {}
         self._calibrations: dict[Label, object] = {}
@@ -113,9 +116,9 @@ class StoreWriter:
         with self._db:
             if waiting or decided or passages:
                 database.next_revision(self._db)
-            for camera, chunks in waiting.items():
-                for updates in chunks:
-                    self._chunks.write(self._cameras[camera], updates)
+            self._chunks.write(
+                (self._cameras[camera], chunk) for camera, own in waiting.items() for chunk in own
+            )
             for decisions, events in decided:
                 assign(self._db, decisions.seconds, decisions.assignments)
                 write_events(self._db, events)

@@ -82,6 +82,13 @@ class CameraUpdate:
     work: Mapping[str, float] = field(default_factory=dict)
     """What the look took and passed over, for the metrics."""
 
+    def sightings_of(self, label: int) -> np.ndarray:
+        """For an index into `LABELS`. Most looks hold one class, and need no copy."""
+        count = self.sightings["label"].tolist().count(label)
+        if count in (0, len(self.sightings)):
+            return self.sightings[:count]
+        return self.sightings[self.sightings["label"] == label]
+
     def without(self, tracklets: Collection[int]) -> "CameraUpdate":
         return replace(
             self,

@@ -70,7 +70,7 @@ class SiteCollector(Collector):
             "tracker_identities_remembered", "Identities that can still return.", labels=["class"]
         )
         for label, population in site.associator.populations.items():
-            remembered.add_metric([label], population.identities)
+            remembered.add_metric([label], len(population.roster))
         yield remembered
         in_view = {
             each["global_id"]

@@ -56,7 +56,7 @@ def test_someone_who_returns_after_45_minutes_among_2000_others_gets_their_id_ba
     ]
     stays = passers_by(2000, 2700, 2, [stay for pair in pairs for stay in pair])
     found, _, associator = associate(stays, 2745, rate=1)
-    assert associator.populations["person"].identities > 1900
+    assert len(associator.populations["person"].roster) > 1900
     assert all(found[first] == found[again] != {None} for first, again in pairs)
 
 
