@@ -31,20 +31,23 @@ class Build:
 
 
 BUILDS: dict[Label, Build] = {
-    "person": Build(offset_metres=0.25, room_square_metres=60, usual_speed=1.0, top_speed=8),
+    "person": Build(offset_metres=0.18, room_square_metres=60, usual_speed=1.0, top_speed=8),
     "vehicle": Build(offset_metres=1.5, room_square_metres=1500, usual_speed=8.0, top_speed=60),
 }
-_FOOT_ERROR = np.array([0.15, 0.04])  # of the box's width and height
-_HIDDEN_FOOT_ERROR = 0.3
+_FOOT_ERROR = np.array([0.08, 0.04])  # of the box's width and height
+_HIDDEN_FOOT_ERROR = 0.06
 _CUT_OFF_FOOT_ERROR = 0.5
 _TOGETHER_SECONDS = 0.6  # positions this close in time count as simultaneous
 # A position this old still supports a new tracklet that starts where it was heading.
 _HANDOVER_SECONDS, _HANDOVER_BIAS = 3.0, -2.0
 _INDEPENDENT_SECONDS = 0.7  # a foot point's error lasts about this long
+_FIRST_STEP_SECONDS = 0.5  # what a first position counts for
 _OUTLIERS = 0.03
+_RIVALRY = 0.05  # all of it would count the crowd twice, since the prior knows its size
+_MOST_COMPARED = 24  # the nearest, for each position
 # Two places at once: apart by this many deviations, and by this many `offset_metres`.
-_FAR_ERRORS, _FAR_OFFSETS = 6.0, 12.0
-_NEAR_OFFSETS = 60.0
+_FAR_ERRORS, _FAR_OFFSETS = 6.0, 16.0
+_NEAR_OFFSETS = 80.0
 
 
 def to_ground(homography: Floats, boxes: Floats, size: Size) -> tuple[Floats, Floats]:
@@ -142,25 +145,47 @@ class Ground:
         drift = (self._build.usual_speed * ages)[:, None, None] ** 2 * np.eye(2)
         total = covariances[:, None] + np.array([m.covariance for m in others.values()]) + drift
         offsets = points[:, None] - expected
-        errors = (offsets * np.linalg.solve(total, offsets[..., None])[..., 0]).sum(axis=2)
-        density = np.exp(-errors / 2) / (2 * np.pi * np.sqrt(np.linalg.det(total)))
+        errors, spread = _mahalanobis(offsets, total)
         # A position as vague as the whole room says nothing either way.
-        room = self._build.room_square_metres + 2 * np.pi * np.sqrt(np.linalg.det(total))
-        odds = np.log(density * room + _OUTLIERS)
+        likeness = np.exp(-errors / 2) / spread * (self._build.room_square_metres + spread)
+        cameras = np.array([other.visits[0].camera for other in others])
+        together = ages <= _TOGETHER_SECONDS
+        odds = np.log(likeness / (1 + _RIVALRY * _rivals(likeness * together, cameras)) + _OUTLIERS)
         far = (errors > _FAR_ERRORS**2) & (
             np.linalg.norm(offsets, axis=2) > _FAR_OFFSETS * self._build.offset_metres
         )
+        listed = list(others)
         for row, piece in enumerate(pieces):
             step = seconds - movers[piece].seconds if piece in movers else 0.0
             # Each of the two cameras reports the pair, so each counts half.
-            share = min(step, _INDEPENDENT_SECONDS) / 2
-            for column, other in enumerate(others):
-                if other.open and ages[column] <= _TOGETHER_SECONDS:
-                    relation = piece.relation(other)
-                    relation.ground += odds[row, column] * share / _INDEPENDENT_SECONDS
-                    relation.clash_seconds += share * far[row, column]
-                if not step and odds[row, column] > 0:
-                    piece.relation(other).support = odds[row, column] + _HANDOVER_BIAS
+            shares = together * min(step or _FIRST_STEP_SECONDS, _INDEPENDENT_SECONDS) / 2
+            columns = np.flatnonzero(together | ((odds[row] > 0) & (not step)))
+            columns = columns[errors[row, columns].argsort(kind="stable")[:_MOST_COMPARED]]
+            found = (each[columns].tolist() for each in (odds[row], far[row], shares))
+            for column, evidence, apart, share in zip(columns.tolist(), *found, strict=True):
+                relation = piece.relation(listed[column])
+                relation.ground += evidence * share / _INDEPENDENT_SECONDS
+                relation.moments += share / _INDEPENDENT_SECONDS
+                relation.clash_seconds += share * apart
+                if not step and evidence > 0:
+                    relation.support = evidence + _HANDOVER_BIAS
+
+
+def _mahalanobis(offsets: Floats, covariances: Floats) -> tuple[Floats, Floats]:
+    """The squared distances in deviations, and the areas that the covariances spread over."""
+    (x, y), (xx, xy, _, yy) = offsets.T, covariances.reshape(*offsets.shape[:2], 4).T
+    determinants = xx * yy - xy**2
+    errors = (yy * x**2 - 2 * xy * x * y + xx * y**2) / determinants
+    return errors.T, 2 * np.pi * np.sqrt(determinants.T)
+
+
+def _rivals(likeness: Floats, cameras: np.ndarray) -> Floats:
+    """For each pair, how well either would do with someone else in the other's camera.
+
+    In a crowd many stand near enough, so what counts is being the nearest.
+    """
+    in_that_camera = likeness @ (cameras[:, None] == cameras)
+    return np.maximum(np.maximum(in_that_camera, likeness.sum(axis=0)) - likeness, 0)
 
 
 def _moved(before: _Mover | None, seconds: float, point: Floats, covariance: Floats) -> _Mover:

@@ -12,8 +12,8 @@ from tracker.association.traffic import Traffic, prior_log_odds
 from tracker.association.travel import Travel
 from tracker.boxes import Floats
 
-# All are log-odds.
-_MAX_GROUND = 8.0  # two who walk side by side never make it certain
+_MAX_MOMENTS = 5.0  # of agreement on the ground: two who walk side by side never make it certain
+# Both are log-odds.
 _CLASH_COST = 2.0  # for each second in two places, since a doubled box clashes briefly too
 _CLASH_SHARE_COST = 15.0  # for the whole of the shorter group's time
 _ROUND_SHARE = 0.5
@@ -50,8 +50,8 @@ class Evidence:
         vectors, self._weights = appearance.describe(groups)
 
         # Stacked by how a join combines them.
-        self._sums, self._maxima = np.zeros((2, 3, count, count))
-        self._products, self._ground, self._clash = self._sums
+        self._sums, self._maxima = np.zeros((4, count, count)), np.zeros((3, count, count))
+        self._products, self._ground, self._moments, self._clash = self._sums
         self._support, self._doubt, self._on_time = self._maxima
         self._support[:] = -np.inf
         self._relate(row_of, loose)
@@ -66,18 +66,19 @@ class Evidence:
     def _relate(self, row_of: dict[Piece, int], loose: int) -> None:
         """Fill in each pair of groups once, in the row of the first."""
         related = [
-            (row, column, known.support, known.doubt, known.ground, known.clash_seconds)
+            (row, column, r.support, r.doubt, r.ground, r.moments, r.clash_seconds)
             for piece, row in row_of.items()
             if row < loose
-            for other, known in piece.relations.items()
+            for other, r in piece.relations.items()
             if (column := row_of.get(other, -1)) > row
         ]
-        table = np.fromiter(chain.from_iterable(related), float).reshape(-1, 6).T
+        table = np.fromiter(chain.from_iterable(related), float).reshape(-1, 7).T
         cells = (table[0] * len(self.groups) + table[1]).astype(int)
         np.maximum.at(self._support.ravel(), cells, table[2])
         np.maximum.at(self._doubt.ravel(), cells, table[3])
         np.add.at(self._ground.ravel(), cells, table[4])
-        np.add.at(self._clash.ravel(), cells, table[5])
+        np.add.at(self._moments.ravel(), cells, table[5])
+        np.add.at(self._clash.ravel(), cells, table[6])
         tracklets = [piece for piece in row_of if piece.tracklet is not None]
         rows = np.array([row_of[piece] for piece in tracklets], int)
         seconds = np.triu(clashes(tracklets[: np.searchsorted(rows, loose)], tracklets), 1)
@@ -96,11 +97,12 @@ class Evidence:
         shorter = np.minimum(seconds[rows, None], seconds)
         shares = self._seconds_in / seconds[:, None]
         prior = prior_log_odds(shares[rows] @ self._traffic @ shares.T, apart, self._on_time[rows])
+        ground = self._ground[rows]
         return (
             alike
             + np.logaddexp(prior - self._caution, self._support[rows])
             - self._doubt[rows]
-            + np.minimum(self._ground[rows], _MAX_GROUND)
+            + np.minimum(ground, ground / np.maximum(self._moments[rows] / _MAX_MOMENTS, 1))
             - self._clash[rows] * (_CLASH_COST + _CLASH_SHARE_COST / shorter)
         )
 

@@ -23,6 +23,8 @@ class Relation:
     """Log-odds against, for how far one began from where the other was heading."""
     ground: float = 0.0
     """Log-odds, summed over the moments when both had a position on the ground."""
+    moments: float = 0.0
+    """How many independent ones those were."""
     clash_seconds: float = 0.0
     """How long they were seen in two places at once."""
 
@@ -30,6 +32,7 @@ class Relation:
         self.support = max(self.support, other.support)
         self.doubt = max(self.doubt, other.doubt)
         self.ground += other.ground
+        self.moments += other.moments
         self.clash_seconds += other.clash_seconds
 
 

@@ -25,7 +25,7 @@ _REVISE_SECONDS = 1.0
 _EXTEND_SECONDS = 0.2
 # Past this many tracklets, and this many for each open one, the window is shortened.
 _MAX_CLOSED_TRACKLETS, _MAX_CLOSED_FOR_AN_OPEN = 400, 2
-_MAX_WHOLE_TRACKLETS = 600
+_MAX_WHOLE_TRACKLETS = 800
 """A larger window is solved a neighbourhood at a time, since the whole costs its size squared."""
 
 
