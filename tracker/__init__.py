@@ -1,5 +1,6 @@
 """Tracks people and vehicles across cameras."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,9 @@ from tracker.errors import InputError
 
 if TYPE_CHECKING:
     from tracker.host import Event, Seen, Tracker
+
+# onnxruntime otherwise reports to Microsoft. It reads this once, as it starts.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = ["Event", "InputError", "Seen", "Tracker"]
 

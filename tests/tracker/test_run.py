@@ -1,6 +1,7 @@
 import json
 import signal
 import sqlite3
+import os
 import subprocess
 import sys
 import time
@@ -177,4 +178,14 @@ def test_the_application_never_imports_the_training_stack():
     probe = "import sys, tracker.run, tracker.host; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
     assert "tracker.job" in loaded
-    assert not {"torch", "reid_models", "export", "fastapi"} & set(loaded)
+    assert not {"torch", "reid_models", "export", "fastapi", "ray"} & set(loaded)
+
+
+def test_a_run_leaves_no_trace_of_onnxruntimes_telemetry(two_views, tmp_path):
+    """It keeps a device ID and a queue of reports in the user's cache."""
+    home = tmp_path / "home"
+    home.mkdir()
+    plain = {"HOME": str(home), "PATH": os.environ["PATH"]}
+    done = toys.run("run", "--sources", two_views, "--output", tmp_path / "run", env=plain)
+    assert done.returncode == 0
+    assert not [path for path in home.rglob("*") if "onnxruntime" in str(path)]
