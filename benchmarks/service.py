@@ -24,6 +24,9 @@ class Service(Process):
         files = sorted((self.folder / "events").glob("*.jsonl"))
         return [json.loads(line) for path in files for line in path.read_text().split("\n")[:-1]]
 
+    def count(self, kind: str) -> int:
+        return sum(event["kind"] == kind for event in self.published())
+
     def wait_for(self, kind: str, count: int = 1, **fields: object) -> dict[str, Any]:
         """The `count`th such event since this start."""
 

@@ -12,6 +12,10 @@ class InputError(ValueError):
     """A file, setting or argument is wrong. The message names the place, the cause and the cure."""
 
 
+class RunError(RuntimeError):
+    """A failure that is not the input's, and that a traceback would not explain."""
+
+
 class Parser(argparse.ArgumentParser):
     """Reports a wrong flag in one line, as any other bad input."""
 
@@ -31,7 +35,7 @@ def run_command(main: Callable[[], None]) -> NoReturn:
     except InputError as error:
         print(" ".join(str(error).splitlines()), file=sys.stderr)
         sys.exit(2)
-    except (OSError, sqlite3.OperationalError) as error:
+    except (OSError, RunError, sqlite3.OperationalError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit("interrupted")

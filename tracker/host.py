@@ -182,7 +182,7 @@ class Tracker:
 
 
 def _refuse_what_needs_a_run(settings: Settings, has_output: bool) -> None:
-    for key in ("video", "duration", "serve"):
+    for key in ("video", "duration", "serve", "cluster"):
         if getattr(settings, key):
             raise InputError(f"Tracker: {key}: applies to tracker.run alone")
     if any(camera.detections for camera in settings.cameras):

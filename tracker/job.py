@@ -5,15 +5,14 @@ import math
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
 from tracker.errors import InputError
-from tracker.feeds.feed import Feed, LiveFeed, ReplayFeed
+from tracker.feeds.feed import Feed, Order, Watcher, make_feed
 from tracker.feeds.merge import Merge
 from tracker.feeds.plan import make_plan
 from tracker.feeds.turns import core_count
@@ -26,10 +25,8 @@ from tracker.outputs.summary import Summary, write_summary
 from tracker.settings import Settings
 from tracker.site import Site
 from tracker.sources.frame import Report
-from tracker.sources.live import LiveSource
 from tracker.store.reader import StoreReader
 from tracker.store.resuming import LiveClock, check_resumable
-from tracker.tracking.camera import CameraTracker
 from tracker.tracking.updates import CameraUpdate
 
 Progress = Callable[[str, float, float | None], None]
@@ -54,7 +51,9 @@ class Job:
         resume: bool = False,
     ) -> None:
         self.stop = threading.Event()
-        self.models = load_models(settings, threads=max(core_count() // len(settings.cameras), 1))
+        # In a cluster this machine's models serve searches alone, and it may have no GPU.
+        own = settings.model_copy(update={"device": "cpu"}) if settings.cluster else settings
+        self.models = load_models(own, threads=max(core_count() // len(settings.cameras), 1))
         self._started = time.monotonic()
         self.plan = make_plan(settings, origin)
         self.live = self.plan.live
@@ -75,6 +74,15 @@ class Job:
                 from tracker.web.server import Server  # slow to import
 
                 self.server = stack.enter_context(closing(Server(settings.serve, settings.token)))
+            self._crew = None
+            if settings.cluster:
+                from tracker.cluster.connection import connect
+
+                stack.enter_context(connect(settings.cluster.address))
+                from tracker.cluster.crew import Crew
+
+                self._crew = Crew(settings, self.models)
+            self.provider = (self._crew or self.models).provider
             self.folder = stack.enter_context(claim_folder(output, overwrite, resume or self.live))
             check_resumable(self.folder.store, settings, self.live)
             self._held = stack.pop_all()
@@ -97,13 +105,13 @@ class Job:
         clock = (
             LiveClock(record.origin, record.store.seconds) if self.live and record.origin else None
         )
-        feeds = [self._feed(camera, record, clock) for camera in range(len(settings.cameras))]
+        orders = [self._order(camera, record, clock) for camera in range(len(settings.cameras))]
+        watchers: dict[int, list[Watcher]] = {o.camera: [] for o in orders if not o.archive}
         copies = {}
-        for camera, feed in enumerate(feeds):
-            if settings.video and feed.live:
-                copies[camera] = Recording(self.folder.recording(camera))
-                feed.watchers.append(copies[camera].add)
-                self._held.callback(copies[camera].path.unlink, missing_ok=True)
+        for camera in watchers if settings.video else ():
+            copies[camera] = Recording(self.folder.recording(camera))
+            watchers[camera].append(copies[camera])
+            self._held.callback(copies[camera].path.unlink, missing_ok=True)
         with (
             closing(Site(settings, self.models.facts, record, clock)) as site,
             ExitStack() as stack,
@@ -113,47 +121,60 @@ class Job:
             if self.server:
                 from tracker.web.app import running_app
 
-                stack.enter_context(self.server.serving(running_app(site, feeds, self.models)))
-            self._track(site, feeds, clock, progress)
+                stack.enter_context(self.server.serving(running_app(site, watchers, self.models)))
+            self._track(site, orders, self._feeds(orders, record, clock, watchers), clock, progress)
         complete = not self.stop.is_set()
         self.stop.clear()
         if settings.video:
-            self._draw(feeds, copies, record, progress)
+            self._draw(orders, copies, record, progress)
         return write_summary(
             self.folder,
             settings,
             record.figures,
             seconds=round(time.monotonic() - self._started, 3),
-            provider=self.models.provider,
+            provider=self.provider,
             complete=complete,
         )
 
-    def _feed(self, camera: int, record: Record, clock: LiveClock | None) -> Feed:
-        setup, standing = self.settings.cameras[camera], record.standings[camera]
+    def _order(self, camera: int, record: Record, clock: LiveClock | None) -> Order:
+        standing, figures = record.standings[camera], record.figures[camera]
         archive = self.plan.timeline.archives.get(camera)
         if archive and clock:  # among live cameras, a recording plays anew from each start
             archive = archive.delayed(clock.started, standing.frames)
             standing = replace(standing, clip=None)
-        tracker = CameraTracker(
-            camera, self.settings, self.models, standing, self.plan.files[camera]
-        )
         if archive:
-            record.figures[camera].report = archive.report
-            return ReplayFeed(tracker, archive)
-        assert clock
-        report = record.figures[camera].report
-        stream = setup.source[0], clock, setup.fps, standing.frames, report
-        connect = partial(LiveSource, *stream, self.settings.hardware_decoding)
-        return LiveFeed(tracker, connect, clock)
+            figures.report = archive.report
+        return Order(camera, standing, figures.report, archive, self.plan.files[camera])
+
+    def _feeds(
+        self,
+        orders: list[Order],
+        record: Record,
+        clock: LiveClock | None,
+        watchers: dict[int, list[Watcher]],
+    ) -> Sequence[Feed]:
+        if self._crew:
+            return self._crew.feeds(orders, clock, record.figures, watchers)
+        now = clock or time.monotonic
+        return [
+            make_feed(order, self.settings, self.models, now, watchers.get(order.camera, []))
+            for order in orders
+        ]
 
     def _track(
-        self, site: Site, feeds: list[Feed], clock: LiveClock | None, progress: Progress
+        self,
+        site: Site,
+        orders: list[Order],
+        feeds: Sequence[Feed],
+        clock: LiveClock | None,
+        progress: Progress,
     ) -> None:
         until = (clock.started if clock else 0) + (self.settings.duration or math.inf)
         archives = self.plan.timeline.archives.values()
         total = math.inf if clock else sum(each.expected_frames(until) for each in archives)
-        done = 0 if clock else sum(feed.tracker.frames for feed in feeds)
-        with closing(Merge(feeds, until, clock or time.monotonic, self.stop)) as updates:
+        done = 0 if clock else sum(order.standing.frames for order in orders)
+        merge = Merge(feeds, until, clock or time.monotonic, self.stop, self.models.on_gpu)
+        with closing(merge) as updates:
             for update in updates:
                 if update:
                     site.take(update)
@@ -171,13 +192,13 @@ class Job:
             log.info("%s is up", name)
 
     def _draw(
-        self, feeds: list[Feed], copies: dict[int, Recording], record: Record, progress: Progress
+        self, orders: list[Order], copies: dict[int, Recording], record: Record, progress: Progress
     ) -> None:
         footage, lasts = [], [camera.last_frame for camera in record.figures]
-        for camera, (name, feed) in enumerate(zip(self.settings.names, feeds, strict=True)):
-            if isinstance(feed, ReplayFeed):
-                frames = replace(feed.archive, report=Report()).frames()
-                footage.append(Footage(name, frames, feed.archive.parts[0].fps, lasts[camera]))
+        for camera, (name, order) in enumerate(zip(self.settings.names, orders, strict=True)):
+            if order.archive:
+                frames = replace(order.archive, report=Report()).frames()
+                footage.append(Footage(name, frames, order.archive.parts[0].fps, lasts[camera]))
             elif copy := copies[camera].footage(name):
                 footage.append(copy)
         path = self.folder.further_video() if self.live else self.folder.video

@@ -19,7 +19,7 @@ from tracker.yaml_file import apply_overrides, read_yaml, validate
 
 _SITE_KEYS = ("links", "remember", "association", "mot")
 _CAMERA_KEYS = ("homography", "ground", "frame_size", "points", "zones", "lines")
-_NOT_REPEATED = ("events", "serve", "video", "mot", "keep_views")
+_NOT_REPEATED = ("events", "serve", "video", "mot", "keep_views", "cluster")
 
 
 def associate_again(

@@ -33,6 +33,7 @@ def parser() -> Parser:
     add("--video", action="store_true", default=None, help="also write an annotated mosaic")
     add("--duration", metavar="SECONDS", help="stop after this much capture time")
     add("--serve", metavar="[HOST:]PORT", help="serve the dashboard, its API and metrics")
+    add("--cluster", metavar="ADDRESS", help="run the cameras on Ray: HOST:PORT, auto or local")
     return flags
 
 
@@ -42,6 +43,7 @@ def main() -> None:
         "models.detector": given.detector,
         "models.person": given.person_model,
         "models.vehicle": given.vehicle_model,
+        "cluster.address": given.cluster,
         **{key: getattr(given, key) for key in ("classes", "device", "video", "duration", "serve")},
     }
     if given.resume and not given.output:
@@ -97,8 +99,8 @@ class _ConsoleHandler(logging.Handler):
 
 
 def _opening_words(job: Job) -> Iterator[str]:
-    if job.models.provider:
-        yield f"Running on {job.models.provider}"
+    if job.provider:
+        yield f"Running on {job.provider}"
     for label in job.settings.classes:
         if label not in job.models.embedders:
             yield f"No {label} model: that class is tracked by motion and geometry alone"

@@ -1,7 +1,7 @@
 import json
+import os
 import signal
 import sqlite3
-import os
 import subprocess
 import sys
 import time

@@ -1,23 +1,76 @@
 """One camera's loop, from its source's frames to its updates."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, nullcontext
-from dataclasses import dataclass, field
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import ClassVar, Protocol
 
 from tracker.feeds.turns import Turns
+from tracker.inference.models import LoadedModels
+from tracker.settings import Settings
 from tracker.sources.archive import Archive
-from tracker.sources.frame import Change, Frame
+from tracker.sources.frame import Change, Frame, Report
 from tracker.sources.live import LiveSource
 from tracker.tracking.camera import CameraTracker
-from tracker.tracking.updates import CameraUpdate
-
-Watcher = Callable[[Frame], None]
-"""Is shown each frame, in its camera's thread."""
+from tracker.tracking.given import DetectionFile
+from tracker.tracking.updates import CameraUpdate, Standing
 
 _POLL_SECONDS = 0.05
 _UNLOOKED_WAIT_SECONDS = 0.25
+
+
+class Watcher(Protocol):
+    @property
+    def wanted(self) -> bool:
+        """Whether it has a use for pictures just now."""
+
+    def watch(self, frame: Frame) -> None:
+        """Is shown each frame, in its camera's thread."""
+
+
+class Feed(Protocol):
+    """Gives the updates of some cameras, in capture order."""
+
+    @property
+    def live(self) -> bool: ...
+
+    @property
+    def cameras(self) -> int: ...
+
+    def updates(
+        self, until: float, turns: Turns, stop: threading.Event
+    ) -> Iterator[CameraUpdate]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """What it takes to run one camera, besides the settings and the models. It can be pickled."""
+
+    camera: int
+    standing: Standing
+    report: Report
+    archive: Archive | None
+    """None for a live camera."""
+    file: DetectionFile | None
+
+
+def make_feed(
+    order: Order,
+    settings: Settings,
+    models: LoadedModels,
+    now: Callable[[], float],
+    watchers: Sequence[Watcher],
+) -> Feed:
+    tracker = CameraTracker(order.camera, settings, models, order.standing, order.file)
+    if order.archive:
+        return ReplayFeed(tracker, replace(order.archive, report=order.report))
+    setup = settings.cameras[order.camera]
+    stream = setup.source[0], now, setup.fps, order.standing.frames, order.report
+    return LiveFeed(
+        tracker, partial(LiveSource, *stream, settings.hardware_decoding), now, watchers
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,9 +78,9 @@ class ReplayFeed:
     """Passes over the frames that the tracker has had before."""
 
     live: ClassVar[bool] = False
+    cameras: ClassVar[int] = 1
     tracker: CameraTracker
     archive: Archive
-    watchers: list[Watcher] = field(default_factory=list)
 
     def updates(self, until: float, turns: Turns, stop: threading.Event) -> Iterator[CameraUpdate]:
         tracker = self.tracker
@@ -37,7 +90,7 @@ class ReplayFeed:
                     break
                 if frame.number > tracker.frames:
                     with turns if tracker.is_due(frame) else nullcontext():
-                        updates = _step(tracker, self.watchers, frame)
+                        updates = tracker.step(frame)
                     yield from updates
         yield from tracker.finish()
 
@@ -47,10 +100,11 @@ class LiveFeed:
     """Takes its frames only when its turn has come, so that it looks at the newest."""
 
     live: ClassVar[bool] = True
+    cameras: ClassVar[int] = 1
     tracker: CameraTracker
     connect: Callable[[], LiveSource]
     now: Callable[[], float]
-    watchers: list[Watcher] = field(default_factory=list)
+    watchers: Sequence[Watcher] = ()
 
     def updates(self, until: float, turns: Turns, stop: threading.Event) -> Iterator[CameraUpdate]:
         with closing(self.connect()) as source:
@@ -64,14 +118,7 @@ class LiveFeed:
 
     def _take(self, item: Frame | Change) -> list[CameraUpdate]:
         if isinstance(item, Frame):
-            return _step(self.tracker, self.watchers, item)
+            for watcher in self.watchers:
+                watcher.watch(item)
+            return self.tracker.step(item)
         return [*self.tracker.finish(item.seconds), self.tracker.announce(item)]
-
-
-Feed = ReplayFeed | LiveFeed
-
-
-def _step(tracker: CameraTracker, watchers: list[Watcher], frame: Frame) -> list[CameraUpdate]:
-    for watch in watchers:
-        watch(frame)
-    return tracker.step(frame)

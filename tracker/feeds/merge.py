@@ -1,4 +1,4 @@
-"""Runs each camera in a thread of its own, and merges their updates into capture order."""
+"""Runs each feed in a thread of its own, and merges their updates into capture order."""
 
 import heapq
 import queue
@@ -23,13 +23,19 @@ _POLL_SECONDS = 0.02
 
 
 class Merge:
-    """Waits for the slowest recording, but only briefly for a live camera. Ties go by camera.
+    """Waits for the slowest recording, but only briefly for a live camera. Ties go by feed, so
+    feeds must be in the order of their cameras.
 
     `now` is the clock of a live run. Setting `stop` ends the feeds, whose last updates still come.
     """
 
     def __init__(
-        self, feeds: Sequence[Feed], until: float, now: Callable[[], float], stop: threading.Event
+        self,
+        feeds: Sequence[Feed],
+        until: float,
+        now: Callable[[], float],
+        stop: threading.Event,
+        on_gpu: bool = False,
     ) -> None:
         self._feeds, self._now, self._stop = feeds, now, stop
         # The cameras fill the cores, from which these libraries' own threads would only take.
@@ -41,12 +47,14 @@ class Merge:
         self._arrived = threading.Event()
         self._queues = [
             queue.Queue[CameraUpdate | Exception | None](
-                _QUEUED_LIVE_UPDATES if feed.live else max(_QUEUED_UPDATES // len(feeds), 8)
+                _QUEUED_LIVE_UPDATES * feed.cameras
+                if feed.live
+                else max(_QUEUED_UPDATES // len(feeds), 8)
             )
             for feed in feeds
         ]
         # More calls at once than there are cores, or places in a GPU's batch, only take memory.
-        turns = Turns(max(core_count(), GPU_BATCH * feeds[0].tracker.on_gpu))
+        turns = Turns(max(core_count(), GPU_BATCH * on_gpu))
         self._threads = [
             threading.Thread(
                 target=self._work,

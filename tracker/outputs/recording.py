@@ -17,6 +17,8 @@ _LEAST_STEP_SECONDS = 0.005
 
 
 class Recording:
+    wanted = True
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._sizes: list[tuple[float, Size]] = []
@@ -26,7 +28,7 @@ class Recording:
         self._closed = False
         self._lock = threading.Lock()
 
-    def add(self, frame: Frame) -> None:
+    def watch(self, frame: Frame) -> None:
         with self._lock:
             crowded = frame.seconds - self._seconds < _LEAST_STEP_SECONDS
             if self._closed or crowded or frame.stale or (image := frame.image()) is None:

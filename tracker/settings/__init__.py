@@ -16,7 +16,8 @@ from pydantic import (
 from tracker.inference.metadata import LABELS, Device, Label
 from tracker.settings.camera import Camera
 from tracker.settings.fields import Fraction, Name, Seconds, Section, Zone, to_list
-from tracker.settings.services import Events, Listen
+from tracker.settings.services import Cluster, Events, Listen
+from tracker.sources.address import is_device
 from tracker.weights import BUILT_IN, NO_MODEL
 
 MAX_CAMERAS = 1000
@@ -107,6 +108,7 @@ class Settings(Section):
     serve: Listen | None = None
     token: SecretStr | None = Field(None, exclude=True)
     """What a client of `serve` must present."""
+    cluster: Cluster | None = None
     tracking: Tracking = Tracking()
     association: Association = Association()
 
@@ -128,6 +130,8 @@ class Settings(Section):
     def _consistent(self) -> Self:
         _check_names(self.cameras)
         _check_links(self.links, self.names)
+        if self.cluster and self.cluster.address != "local":
+            _refuse_devices(self.cameras)
         return self
 
     @property
@@ -147,6 +151,15 @@ def _check_names(cameras: Sequence[Camera]) -> None:
         if first != index:
             raise ValueError(
                 f'cameras[{index}].name: "{camera.name}" repeats the name of cameras[{first}]'
+            )
+
+
+def _refuse_devices(cameras: Sequence[Camera]) -> None:
+    for index, camera in enumerate(cameras):
+        if any(map(is_device, camera.source)):
+            raise ValueError(
+                f"cameras[{index}].source: a device is plugged into one machine, but in a cluster "
+                "any machine may run this camera; serve it over RTSP"
             )
 
 

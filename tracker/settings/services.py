@@ -52,6 +52,20 @@ class Listen(Section):
         return {"host": host.strip("[]") or None, "port": port}
 
 
+class Cluster(Section):
+    address: Name
+    group: Annotated[int, Field(ge=1)] = 8
+    """The most cameras that share one worker and its models."""
+
+    @field_validator("address")
+    @classmethod
+    def _known_form(cls, address: str) -> str:
+        place = re.fullmatch(r"(?:[\w.-]+|\[[\w:]+\]):([0-9]{1,5})", address)
+        if address not in ("local", "auto") and not (place and int(place[1]) <= 65_535):
+            raise ValueError("should be the head's HOST:PORT, as in 10.0.0.5:6379, auto or local")
+        return address
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback

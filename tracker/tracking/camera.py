@@ -16,9 +16,14 @@ from tracker.tracking.crops import FULL_PIXELS, CropChooser, hidden_shares
 from tracker.tracking.given import DetectionFile, accepted
 from tracker.tracking.stillness import Stillness
 from tracker.tracking.tracklets import Linker
-from tracker.tracking.updates import FRAME, PUBLISH_LAG_SECONDS, SIGHTING, CameraUpdate, Standing
-
-_JUST_AFTER_SECONDS = 1e-4
+from tracker.tracking.updates import (
+    FRAME,
+    JUST_AFTER_SECONDS,
+    PUBLISH_LAG_SECONDS,
+    SIGHTING,
+    CameraUpdate,
+    Standing,
+)
 
 
 class CameraTracker:
@@ -38,7 +43,6 @@ class CameraTracker:
         """Of the last frame that it took."""
         self.looks_a_second = np.inf if file else settings.tracking.rate
         """How many frames it needs the image of."""
-        self.on_gpu = models.on_gpu
         self._settings = settings
         self._stillness = Stillness()
         self._found: Detections | None = None
@@ -81,7 +85,7 @@ class CameraTracker:
         """The last updates of a source that has ended, or that went down at this time."""
         updates, ended = self.flush(np.inf), tuple(self._linker.end_all())
         self._chooser.forget(ended)
-        last = replace(self._update(max(seconds, self.seconds + _JUST_AFTER_SECONDS)), ended=ended)
+        last = replace(self._update(max(seconds, self.seconds + JUST_AFTER_SECONDS)), ended=ended)
         return [*updates, last] if ended else updates
 
     def announce(self, change: Change) -> CameraUpdate:

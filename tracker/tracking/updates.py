@@ -11,6 +11,8 @@ from tracker.sources.frame import Change, Clip
 
 PUBLISH_LAG_SECONDS = 0.39
 """How much later video a published box may use. No frame waits longer for its update."""
+JUST_AFTER_SECONDS = 1e-4
+"""How long after a camera's last frame its last tracklets end."""
 
 FRAME = np.dtype([("number", "<i8"), ("seconds", "<f8"), ("size", "<i4", 2)])
 SIGHTING = np.dtype(

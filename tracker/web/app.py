@@ -2,7 +2,7 @@
 
 import mimetypes
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from fastapi import FastAPI, Request
@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 from tracker.errors import InputError
-from tracker.feeds.feed import Feed
+from tracker.feeds.feed import Watcher
 from tracker.inference.models import LoadedModels
 from tracker.site import Site
 from tracker.store.numbers import MissingError
@@ -46,12 +46,12 @@ def make_app(subject: Subject) -> FastAPI:
     return app
 
 
-def running_app(site: Site, feeds: Sequence[Feed], models: LoadedModels) -> FastAPI:
-    """For a run in this process, whose feeds have yet to start."""
+def running_app(site: Site, watchers: Mapping[int, list[Watcher]], models: LoadedModels) -> FastAPI:
+    """For a run in this process. It adds to the `watchers` of each live camera."""
     assert site.record
-    pictures = {camera: LivePictures() for camera, feed in enumerate(feeds) if feed.live}
+    pictures = {camera: LivePictures() for camera in watchers}
     for camera, own in pictures.items():
-        feeds[camera].watchers.append(own.watch)
+        watchers[camera].append(own)
         site.record.positions.listeners[camera] = own.show
     named = {site.settings.names[camera]: own for camera, own in pictures.items()}
     return make_app(Subject(site.record.folder, loaded=models, site=site, pictures=named))

@@ -33,9 +33,13 @@ class LivePictures:
         self._ready = threading.Event()
         self._asked = self._taken = -math.inf
 
+    @property
+    def wanted(self) -> bool:
+        return time.monotonic() - self._asked <= WATCHED_SECONDS
+
     def watch(self, frame: Frame) -> None:
         """In the camera's thread, the only one that may convert its frames."""
-        if time.monotonic() - self._asked > WATCHED_SECONDS:
+        if not self.wanted:
             if self._held:
                 self._forget()
         elif frame.seconds - self._taken >= _STEP_SECONDS and not frame.stale:  # noqa: SIM102
@@ -51,7 +55,7 @@ class LivePictures:
                 self._ready.set()
 
     def latest(self) -> Shot | None:
-        if time.monotonic() - self._asked > WATCHED_SECONDS:
+        if not self.wanted:
             self._forget()
         self._asked = time.monotonic()
         self._ready.wait(_FIRST_WAIT_SECONDS)
