@@ -1,6 +1,6 @@
 # Fine-tunes the built-in detector on one site's footage. Run it from the source tree's top folder.
 method: oim_light
-start_from: reid_models/methods/oim/builtin.safetensors
+start_from: reid_models/builtin/oim.safetensors
 model:
   backbone:
     name: mobilenetv4_conv_small.e2400_r224_in1k
