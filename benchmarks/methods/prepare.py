@@ -12,11 +12,14 @@ import cv2
 import numpy as np
 import PIL.Image
 
+from benchmarks.methods.traffic_tracklets import tracklets
 from reid_models.crops.augment import Augmentation, augment
+from reid_models.crops.crop import read_picture
 from tracker.errors import InputError, run_command
 
 HELD_OUT_CARS = 60
 LONGEST_SIDE, MARGIN = 160, 0.05
+COLOURED_LEVELS, PALE_LEVEL = 20, 140
 # Sixteen azimuths, from the front round to the front again.
 HALF_TURN = ["front", *["front-side"] * 3, "side", *["rear-side"] * 3, "rear"]
 AZIMUTHS = [*HALF_TURN, *HALF_TURN[-2:0:-1]]
@@ -54,10 +57,42 @@ def prepare_carvana(source: Path, backdrops: Path, output: Path) -> None:
         path = Path("test" if car in held_out else "train", car, f"{azimuth}.png")
         if car in held_out:
             picture = augment(picture, picture.shape[:2], scene, rng)
-        (output / path).parent.mkdir(parents=True, exist_ok=True)
-        cv2.imwrite(output / path, picture)
+        _write(output / path, picture)
         labels.append(f"{path.as_posix()},{AZIMUTHS[int(azimuth) - 1]}\n")
     (output / "viewpoints.csv").write_text("".join(labels))
+
+
+def prepare_repainted(source: Path, output: Path) -> None:
+    """From Carvana's prepared folder: its training cars in other colours, as new vehicles.
+
+    Nearly all are grey, black or white, and teach little about colour.
+    """
+    rng, labels = np.random.default_rng(0), []
+    for car in sorted((source / "train").iterdir()):
+        views = {path.name: read_picture(path, alpha=True) for path in _pictures(car, "*.png")}
+        side = views["05.png"]
+        paint = np.median(side[side[..., 3] > 127][:, :3], axis=0)
+        mixings = []
+        if np.ptp(paint) > COLOURED_LEVELS:
+            mixings = [np.roll(np.eye(3), turn, axis=0) for turn in (1, 2)]
+        elif paint.min() > PALE_LEVEL and rng.random() < 0.7:
+            mixings = [np.diag(rng.permutation([1, *rng.uniform((0.1, 0.1), (0.4, 0.9))]))]
+        for number, mixing in enumerate(mixings):
+            for name, view in views.items():
+                path = Path("train", f"{car.name}-{number}", name)
+                repainted = np.dstack([cv2.transform(view[..., :3], mixing), view[..., 3]])
+                _write(output / path, repainted)
+                labels.append(f"{path.as_posix()},{AZIMUTHS[int(path.stem) - 1]}\n")
+    (output / "viewpoints.csv").write_text("".join(labels))
+
+
+def prepare_traffic(source: Path, output: Path) -> None:
+    """From videos in train/ and test/. The two halves of a tracklet stand in for two cameras."""
+    for video in _pictures(source, "t*/*.*"):
+        for number, crops in enumerate(tracklets(video)):
+            vehicle = output / video.parent.name / f"{video.stem}-{number}"
+            for step, crop in enumerate(crops):
+                _write(vehicle / f"{step}_c{1 + 2 * step // len(crops)}.png", crop)
 
 
 def prepare_cuhk03(source: Path, output: Path) -> None:
@@ -97,6 +132,11 @@ def _pictures(folder: Path, pattern: str) -> list[Path]:
     return paths
 
 
+def _write(path: Path, picture: np.ndarray) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    cv2.imwrite(path, picture)
+
+
 def _copy(path: Path, copy: Path) -> None:
     copy.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(path, copy)
@@ -108,6 +148,8 @@ def main() -> None:
         "cuhk03": prepare_cuhk03,
         "cuhk01": prepare_cuhk01,
         "two_cameras": prepare_two_cameras,
+        "repainted": prepare_repainted,
+        "traffic": prepare_traffic,
     }
     parser.add_argument("set", choices=["carvana", *copied])
     parser.add_argument("source", type=Path)

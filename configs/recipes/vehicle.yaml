@@ -22,9 +22,9 @@ data:
 vector: {label: vehicle}
 optimiser: {kind: adamw, weight_decay: 0.05}
 stages:
-  features: {steps: 3000, rate: 2.0e-3, backbone_rate: 1.0e-3, warmup: 0.1, cosine: true}
+  features: {steps: 4500, rate: 2.0e-3, backbone_rate: 1.0e-3, warmup: 0.1, cosine: true}
   attention: {steps: 150, rate: 1.0e-2, cosine: true}
   real: {steps: 200, rate: 1.0e-3, warmup: 0.1, cosine: true}
   adversarial: {steps: 100, rate: 5.0e-4, warmup: 0.1}
-  metric: {steps: 600, rate: 1.0e-3, warmup: 0.1, cosine: true}
+  metric: {steps: 900, rate: 1.0e-3, warmup: 0.1, cosine: true}
 cpu_bfloat16: true  # Turn this off on a CPU without bfloat16 instructions.

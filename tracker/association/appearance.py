@@ -24,8 +24,8 @@ _MEMORY_WEIGHT = 5000.0
 _ALONE_SHARE = 0.3
 """The usual `_personal_shares` of a camera that has seen one person."""
 _SITE_PULL = 0.75
-_SAME = 0.7
-"""The cosine between two thorough descriptions of one object."""
+_SAME: dict[Label, float] = {"person": 0.7, "vehicle": 0.88}
+"""The cosine between two thorough descriptions of one object. A vehicle is rigid."""
 _SPREAD = 0.2
 """The least deviation of a cosine's Fisher transform."""
 _FIRST_SPREADS: dict[Label, float] = {"person": 0.21, "vehicle": 0.35}
@@ -64,7 +64,7 @@ class Appearance:
     """`stranger_cosine` is the first guess at the raw cosine between different objects."""
 
     def __init__(self, stranger_cosine: float, label: Label = "person", cameras: int = 1) -> None:
-        self._cameras = cameras
+        self._same, self._cameras = _SAME[label], cameras
         self._learnt: dict[int, float] = {}
         self._table: Floats | None = None
         """Every camera's centre. A large site lets it lag by a few lessons."""
@@ -171,7 +171,9 @@ class Appearance:
         # A model whose views of one tracklet agree less needs more of them.
         noise = _noise_to_signal(float(self._agreement.value)) / _noise_to_signal(_USUAL_AGREEMENT)
         half = _HALF_RELIABLE_WEIGHT * max(noise, 0.75)
-        expected = np.arctanh(_SAME * np.sqrt(first / (first + half) * second / (second + half)))
+        expected = np.arctanh(
+            self._same * np.sqrt(first / (first + half) * second / (second + half))
+        )
         # One that tells strangers apart less says less either way.
         spread = max(float(np.sqrt(self._stranger_variance.value)), _SPREAD)
         odds = expected * (_fisher(cosines) - expected / 2) / spread**2
