@@ -20,7 +20,7 @@ from reid_models.training.loop import train
 from tracker.errors import InputError, run_command
 
 MARKET, CUHK03, CUHK01 = "Market-1501-v15.09.15", "cuhk03_identities", "cuhk01_identities"
-CARVANA, TWO_CAMERAS = "carvana_identities", "two_cameras_identities"
+CARVANA, TWO_CAMERAS, TRAFFIC = "carvana_identities", "two_cameras_identities", "traffic_identities"
 STANDARD = Protocol()
 ACROSS_VIEWS = Protocol(other_viewpoints=True)
 ACROSS_CAMERAS = Protocol(other_cameras=True)
@@ -68,7 +68,7 @@ RUNS = {
     "vehicle": Run(
         "vehicle",
         ["data.augment.backdrops={data}/backdrops/train"],
-        (CARVANA, TWO_CAMERAS, "few_renders/vehicles"),
+        (CARVANA, "repainted_identities", TWO_CAMERAS, TRAFFIC, "few_renders/vehicles"),
     ),
     "fpnn": Run("fpnn_small", SHORT_FPNN, [CUHK03]),
 }
@@ -80,6 +80,8 @@ ENTRIES = {
     "f_alone": Entry("vehicle", CARVANA, ACROSS_VIEWS, stage="features"),
     "vami_real": Entry("vehicle", TWO_CAMERAS, ACROSS_CAMERAS),
     "f_alone_real": Entry("vehicle", TWO_CAMERAS, ACROSS_CAMERAS, stage="features"),
+    "vami_traffic": Entry("vehicle", TRAFFIC, ACROSS_CAMERAS),
+    "f_alone_traffic": Entry("vehicle", TRAFFIC, ACROSS_CAMERAS, stage="features"),
     "fpnn": Entry("fpnn", CUHK03, SINGLE_SHOT),
 }
 UNTRAINED = {

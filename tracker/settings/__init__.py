@@ -70,6 +70,8 @@ class Tracking(Section):
     """Something that never moves needs this score once to get an ID."""
     min_score: Fraction = 0.15
     """A box needs this score to continue one."""
+    vectors: bool = True
+    """Whether a joint detector's identity vectors help to link its boxes."""
 
 
 class Association(Section):

@@ -16,6 +16,8 @@ FULL_PIXELS = 40.0
 """The root of the least area that shows someone fully: a person about 64 pixels tall."""
 _MIN_QUALITY = 0.1
 _INTERVAL_SECONDS = 0.3
+_SETTLED_WEIGHT = 3.0  # past this much, the interval grows with what a tracklet already has
+_MOST_CROPS = 32  # in one look; the least known come first
 # A crop is new once its object has moved by this share of its size, or after this long.
 _MOVE_SIDES, _STILL_SECONDS = 0.3, 2.0
 _HIDDEN_LIMIT = 0.6  # a crop that is covered this much is worthless
@@ -56,6 +58,7 @@ class _History:
     seconds: float = -np.inf
     quality: float = 0.0
     best_quality: float = 0.0
+    weight: float = 0.0
 
 
 class CropChooser:
@@ -80,9 +83,10 @@ class CropChooser:
             areas(found.boxes)
         )
         better = quality > 2 * np.array([history.quality for history in histories])
-        due &= (waited >= _INTERVAL_SECONDS) & (
-            (moved / _MOVE_SIDES + waited / _STILL_SECONDS >= 1) | better
-        )
+        weights = np.array([history.weight for history in histories])
+        due &= waited >= _INTERVAL_SECONDS * np.maximum(weights / _SETTLED_WEIGHT, 1)
+        due &= (moved / _MOVE_SIDES + waited / _STILL_SECONDS >= 1) | better
+        due[np.where(due, weights, np.inf).argsort(kind="stable")[_MOST_CROPS:]] = False
         views = []
         for label, embedder in self._embedders.items():
             rows = np.flatnonzero(due & (found.labels == LABELS.index(label)))
@@ -95,6 +99,7 @@ class CropChooser:
                 )
                 history.seconds, history.box, history.quality = seconds, found.boxes[row], worth
                 history.best_quality = max(history.best_quality, worth)
+                history.weight += worth
                 views.append(View(int(tracklets[row]), vector, worth, jpeg))
         return sorted(views, key=lambda view: view.tracklet)
 

@@ -1,6 +1,6 @@
 """Links one camera's boxes from look to look, and ends a tracklet when its match is in doubt."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import lap
 import numpy as np
@@ -82,6 +82,7 @@ class Linker:
             self._tracks[row] = (state[0], labels[0], tracklet, *own["seconds"][[0, -1]], 0, 0, 0)
 
     def link(self, found: Detections, seconds: float) -> Linked:
+        found = found if self._settings.vectors else replace(found, vectors=None)
         ended = self._expire(seconds)
         tracks = self._tracks
         ahead = motion.predict(tracks["state"], tracks["label"], seconds - tracks["seen"])
