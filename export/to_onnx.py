@@ -1,6 +1,5 @@
 """Export a checkpoint, or facebook/detr-resnet-50, as a verified, self-describing ONNX file."""
 
-import argparse
 import sys
 from pathlib import Path
 
@@ -8,13 +7,13 @@ if not __package__:  # Run as a script, from a source tree that may not be insta
     sys.path[0] = str(Path(__file__).resolve().parents[1])
 
 from reid_models.train_extra import train_extra
-from tracker.errors import InputError, run_command
+from tracker.errors import InputError, Parser, run_command
 
 DETR = "facebook/detr-resnet-50"
 
 
 def main(arguments: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m export.to_onnx", description=__doc__)
+    parser = Parser("python -m export.to_onnx", __doc__)
     parser.add_argument("checkpoint", help=f"a .safetensors file, a run's folder, or {DETR}")
     parser.add_argument("--output", type=Path, required=True, metavar="FILE.onnx")
     parser.add_argument("--overwrite", action="store_true", help="replace an existing file")

@@ -10,7 +10,7 @@ from reid_models.metrics import CMC_RANKS
 from reid_models.onnx_models import evaluate_onnx
 from reid_models.protocol import Protocol, Scores
 from reid_models.train_extra import train_extra
-from tracker.errors import InputError, run_command
+from tracker.errors import InputError, Parser, run_command
 from tracker.inference.session import Device, open_model
 from tracker.weights import BUILT_IN, model_path
 
@@ -89,8 +89,8 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="python -m reid_models.evaluate", description=__doc__)
+def _parser() -> Parser:
+    parser = Parser("python -m reid_models.evaluate", __doc__)
     add = parser.add_argument
     add(
         "model", help=f"a checkpoint, a run's folder, an ONNX file, or one of {', '.join(BUILT_IN)}"

@@ -10,9 +10,8 @@ import numpy as np
 from tracker.boxes import Floats, Image
 from tracker.errors import InputError
 from tracker.evaluation.mot_text import FRAME
+from tracker.sources.listing import VIDEO_SUFFIXES
 from tracker.sources.opening import open_source
-
-VIDEO_SUFFIXES = {".mp4", ".mkv", ".avi", ".mov", ".m4v", ".webm", ".ts", ".mpg", ".mpeg", ".wmv"}
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,14 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from reid_models.crops.comparing import Compare, by_cosine, by_pairs, in_batches
 from reid_models.crops.crop import Crop, Indices
-from reid_models.crops.evaluation import (
-    Compare,
-    by_cosine,
-    by_pairs,
-    evaluate_crops,
-    in_batches,
-)
+from reid_models.crops.evaluation import evaluate_crops
 from reid_models.protocol import Protocol, Scores
 from tracker.boxes import Floats
 from tracker.errors import InputError

@@ -1,14 +1,13 @@
 """Shrink a checkpoint for handing on. It can still be scored, exported and fine-tuned."""
 
-import argparse
 from pathlib import Path
 
 from reid_models.train_extra import train_extra
-from tracker.errors import InputError, run_command
+from tracker.errors import InputError, Parser, run_command
 
 
 def main(arguments: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m reid_models.slim", description=__doc__)
+    parser = Parser("python -m reid_models.slim", __doc__)
     parser.add_argument("checkpoint", type=Path, help="a .safetensors file or a run's folder")
     parser.add_argument("--output", type=Path, required=True, metavar="FILE.safetensors")
     options = parser.parse_args(arguments)

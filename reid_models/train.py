@@ -1,14 +1,13 @@
 """Train a method from a recipe: python -m reid_models.train pcb_small --data FOLDER"""
 
-import argparse
 from pathlib import Path
 
 from reid_models.train_extra import train_extra
-from tracker.errors import run_command
+from tracker.errors import Parser, run_command
 
 
 def main(arguments: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m reid_models.train", description=__doc__)
+    parser = Parser("python -m reid_models.train", __doc__)
     parser.add_argument("recipe", help="a YAML file, or the name of a built-in recipe")
     parser.add_argument(
         "--data",

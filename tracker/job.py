@@ -18,14 +18,11 @@ from tracker.feeds.plan import make_plan
 from tracker.feeds.turns import core_count
 from tracker.inference.models import load_models
 from tracker.outputs.folder import check_folder, claim_folder
-from tracker.outputs.mosaic import Footage, write_mosaic
 from tracker.outputs.record import Record
-from tracker.outputs.recording import Recording
+from tracker.outputs.run_video import RunVideo
 from tracker.outputs.summary import Summary, write_summary
 from tracker.settings import Settings
 from tracker.site import Site
-from tracker.sources.frame import Report
-from tracker.store.reader import StoreReader
 from tracker.store.resuming import LiveClock, check_resumable
 from tracker.tracking.updates import CameraUpdate
 
@@ -107,17 +104,15 @@ class Job:
         )
         orders = [self._order(camera, record, clock) for camera in range(len(settings.cameras))]
         watchers: dict[int, list[Watcher]] = {o.camera: [] for o in orders if not o.archive}
-        copies = {}
-        for camera in watchers if settings.video else ():
-            copies[camera] = Recording(self.folder.recording(camera))
-            watchers[camera].append(copies[camera])
-            self._held.callback(copies[camera].path.unlink, missing_ok=True)
+        video = None
+        if settings.video:
+            video = self._held.enter_context(closing(RunVideo(self.folder, settings.names, orders)))
+            for camera, copy in video.copies.items():
+                watchers[camera].append(copy)
         with (
             closing(Site(settings, self.models.facts, record, clock)) as site,
             ExitStack() as stack,
         ):
-            for copy in copies.values():
-                stack.callback(copy.close)
             if self.server:
                 from tracker.web.app import running_app
 
@@ -125,8 +120,8 @@ class Job:
             self._track(site, orders, self._feeds(orders, record, clock, watchers), clock, progress)
         complete = not self.stop.is_set()
         self.stop.clear()
-        if settings.video:
-            self._draw(orders, copies, record, progress)
+        if video:
+            self._draw(video, [camera.last_frame for camera in record.figures], progress)
         return write_summary(
             self.folder,
             settings,
@@ -191,23 +186,9 @@ class Job:
         elif update.change:
             log.info("%s is up", name)
 
-    def _draw(
-        self, orders: list[Order], copies: dict[int, Recording], record: Record, progress: Progress
-    ) -> None:
-        footage, lasts = [], [camera.last_frame for camera in record.figures]
-        for camera, (name, order) in enumerate(zip(self.settings.names, orders, strict=True)):
-            if order.archive:
-                frames = replace(order.archive, report=Report()).frames()
-                footage.append(Footage(name, frames, order.archive.parts[0].fps, lasts[camera]))
-            elif copy := copies[camera].footage(name):
-                footage.append(copy)
-        path = self.folder.further_video() if self.live else self.folder.video
-        total = None if self.live else sum(lasts)
-        with (
-            closing(StoreReader(self.folder.store)) as store,
-            closing(write_mosaic(path, footage, store)) as drawing,
-        ):
+    def _draw(self, video: RunVideo, last_frames: list[int], progress: Progress) -> None:
+        with closing(video.draw(last_frames)) as drawing:
             for done in drawing:
-                progress("drawing", done, total)
+                progress("drawing", done, None if self.live else sum(last_frames))
                 if self.stop.is_set():
                     break

@@ -24,8 +24,8 @@ from torch.nn import functional as F
 from reid_models.backbone import Backbone, BackboneSettings
 from reid_models.checkpoint import load_method
 from reid_models.crops import samplers
+from reid_models.crops.comparing import in_batches
 from reid_models.crops.crop import Crop, column
-from reid_models.crops.evaluation import in_batches
 from reid_models.crops.layouts import read_crop_set
 from reid_models.crops.training_set import as_input
 from reid_models.method import Batch, Epoch, Graph, Losses, Method, Sizes, Stage, Update

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from reid_models.crops.comparing import by_cosine
 from reid_models.crops.crop import Crop, CropSet
-from reid_models.crops.evaluation import by_cosine, score_crops
+from reid_models.crops.evaluation import score_crops
 from reid_models.protocol import Protocol
 
 SIZES = {"market": (3368, 15913, 750, 6), "msmt17": (11659, 82161, 3060, 15)}

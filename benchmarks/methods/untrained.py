@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from reid_models.backbone import Backbone, BackboneSettings
+from reid_models.crops.comparing import Compare, by_cosine, in_batches
 from reid_models.crops.crop import Crop
-from reid_models.crops.evaluation import Compare, by_cosine, in_batches
 from reid_models.crops.training_set import as_input
 from tracker.boxes import Floats
 from tracker.inference.embedder import normalised

@@ -14,8 +14,9 @@ from torch.export import Dim
 from torch.nn import functional as F
 
 from reid_models.crops.augment import Augmentation, augment
+from reid_models.crops.comparing import by_cosine, in_batches
 from reid_models.crops.crop import Crop, cameras_of, column
-from reid_models.crops.evaluation import by_cosine, evaluate_crops, in_batches
+from reid_models.crops.evaluation import evaluate_crops
 from reid_models.crops.training_set import (
     CropSettings,
     PictureSettings,

@@ -7,7 +7,7 @@ from typing import Protocol as Interface
 import numpy as np
 
 from reid_models import match_picture
-from reid_models.crops.evaluation import with_progress
+from reid_models.crops.comparing import with_progress
 from reid_models.protocol import Protocol, Scores
 from reid_models.scenes.detection_metric import ap50
 from reid_models.scenes.layouts import read_test

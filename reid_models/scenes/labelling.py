@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from reid_models.crops.crop import read_picture
-from reid_models.mot_sequences import VIDEO_SUFFIXES
 from reid_models.scenes import yolo_text
 from reid_models.scenes.images import files_in
 from reid_models.scenes.label_file import (
@@ -22,7 +21,7 @@ from reid_models.scenes.label_file import (
 from reid_models.scenes.video import sampled_frames, save_frame
 from tracker.errors import InputError
 from tracker.inference.metadata import Label
-from tracker.sources.folder import IMAGE_SUFFIXES
+from tracker.sources.listing import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 
 log = logging.getLogger(__name__)
 

@@ -78,10 +78,8 @@ def _layout_of(folder: Path) -> tuple[Layout, Path]:
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
     inside = subfolders(folder)
-    for root in (
-        folder,
-        *inside[: len(inside) == 1],
-    ):  # an archive unpacks into a folder of its own
+    unpacked = inside if len(inside) == 1 else []  # an archive makes a folder of its own
+    for root in (folder, *unpacked):
         for layout in LAYOUTS:
             if layout.recognises(root):
                 return layout, root

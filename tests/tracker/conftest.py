@@ -1,5 +1,8 @@
+import shutil
+
 import pytest
 
+from benchmarks.servers import RtspServer
 from tests.tracker import toys
 
 
@@ -30,3 +33,11 @@ def two_views_run(two_views):
     """Tests only read it."""
     toys.track(two_views, two_views.parent / "run")
     return two_views.parent / "run"
+
+
+@pytest.fixture
+def server(tmp_path):
+    if not (shutil.which("mediamtx") and shutil.which("ffmpeg")):
+        pytest.skip("MediaMTX and FFmpeg are not both installed")
+    with RtspServer(tmp_path) as server:
+        yield server

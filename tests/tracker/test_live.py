@@ -16,20 +16,12 @@ import numpy as np
 import pytest
 
 from benchmarks import live
-from benchmarks.servers import PASSWORD, RtspServer, free_port, play, wait_for
+from benchmarks.servers import PASSWORD, free_port, play, wait_for
 from benchmarks.service import Service
 from tests.tracker import toys
 from tracker.inference.detector import Detector
 
 needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="FFmpeg is not installed")
-
-
-@pytest.fixture
-def server(tmp_path):
-    if not (shutil.which("mediamtx") and shutil.which("ffmpeg")):
-        pytest.skip("MediaMTX and FFmpeg are not both installed")
-    with RtspServer(tmp_path) as server:
-        yield server
 
 
 @pytest.fixture(scope="module")

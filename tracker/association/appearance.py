@@ -63,7 +63,7 @@ class _Mean:
 class Appearance:
     """`stranger_cosine` is the first guess at the raw cosine between different objects."""
 
-    def __init__(self, stranger_cosine: float, label: Label = "person", cameras: int = 1) -> None:
+    def __init__(self, stranger_cosine: float, label: Label, cameras: int) -> None:
         self._same, self._cameras = _SAME[label], cameras
         self._learnt: dict[int, float] = {}
         self._table: Floats | None = None

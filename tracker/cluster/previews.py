@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from tracker.boxes import Image, Size
-from tracker.review.footage import to_jpeg
+from tracker.pictures import to_jpeg
 from tracker.sources.frame import Frame
 
 _STEP_SECONDS = 0.15

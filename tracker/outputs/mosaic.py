@@ -11,10 +11,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tracker.boxes import Image, Size, rescale, size_of
+from tracker.boxes import Image, rescale, size_of
 from tracker.inference.metadata import LABELS
 from tracker.outputs.drawing import draw_box, draw_caption
 from tracker.outputs.h264 import H264File
+from tracker.pictures import fitted
 from tracker.sources.frame import Frame
 from tracker.store.reader import StoreReader
 from tracker.tracking.paths import ROW
@@ -75,12 +76,6 @@ class _Tile:
             box = rescale(row["box"], frame.size, (width, height))
             kind = "vehicle " if LABELS[row["label"]] == "vehicle" else ""
             draw_box(canvas, box, int(row["identity"]), f"{kind}{row['identity']}")
-
-
-def fitted(size: Size, room: Size) -> Size:
-    """The largest size of this shape that fits."""
-    scale = min(room[0] / size[0], room[1] / size[1])
-    return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
 
 
 def write_mosaic(

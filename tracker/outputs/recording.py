@@ -8,7 +8,8 @@ from pathlib import Path
 
 from tracker.boxes import Size, size_of
 from tracker.outputs.h264 import H264File
-from tracker.outputs.mosaic import Footage, fitted
+from tracker.outputs.mosaic import Footage
+from tracker.pictures import shrunk_size
 from tracker.sources.frame import ASSUMED_FPS, Frame
 from tracker.sources.opening import open_source
 
@@ -35,7 +36,7 @@ class Recording:
                 return
             if self._file is None:
                 self.path.touch(mode=0o600)
-                small = min(size_of(image), fitted(size_of(image), _MAX_SIZE))
+                small = shrunk_size(size_of(image), _MAX_SIZE)
                 self._file = H264File(self.path, small, ASSUMED_FPS)
             if not self._sizes or self._sizes[-1][1] != frame.size:
                 self._sizes.append((frame.seconds, frame.size))

@@ -11,12 +11,12 @@ from tracker.boxes import Floats, Image, Size, crop, rescale, size_of
 from tracker.errors import InputError
 from tracker.inference.embedder import normalised
 from tracker.inference.metadata import LABELS, Label
+from tracker.pictures import shrunk
 from tracker.retrieval.candidates import Framing, candidates_in
 from tracker.retrieval.index import VectorIndex
 from tracker.retrieval.metric import close_from
 from tracker.retrieval.models import SearchModels
 from tracker.review.answers import Answer, Rounded
-from tracker.review.footage import shrunk
 from tracker.review.identities import Identity, Period, describe_identities, period
 from tracker.review.selection import Selection
 from tracker.store.catalog import Catalog

@@ -63,4 +63,4 @@ class SearchModels:
         return self._open(path)
 
     def _open(self, path: str | Path) -> Model:
-        return open_model(model_path(path), "cpu")  # a few crops do not repay starting a GPU
+        return open_model(model_path(path, on_cpu=True), "cpu")  # a few crops do not repay a GPU

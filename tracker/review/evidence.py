@@ -79,7 +79,7 @@ class Witness:
             " ORDER BY id DESC",
             (label,),
         ).fetchone() or (None, 0.0, None)
-        self._appearance = Appearance(strangers)
+        self._appearance = Appearance(strangers, label, len(self._names))
         if calibration:
             self._appearance.restore(json.loads(calibration), self._names)
         self._earlier = Piece(None)

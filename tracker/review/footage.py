@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from tracker.boxes import Image, Size, rescale, size_of
+from tracker.boxes import Image, rescale, size_of
 from tracker.outputs.drawing import draw_box
 from tracker.outputs.h264 import H264File
-from tracker.outputs.mosaic import fitted
+from tracker.pictures import shrunk
 from tracker.review.answers import Answer, Rounded
 from tracker.review.seeking import frames_from
 from tracker.sources.frame import ASSUMED_FPS, Frame
@@ -23,7 +22,6 @@ _LEAD_SECONDS = 1.0
 _CLIP_SIZE = (1280, 1280)
 _SAME_TIME_SECONDS = 2e-3
 _PLAY_ON_SECONDS = 3.0  # to get further ahead, seeking is quicker
-_JPEG_QUALITY = 80
 
 
 class Source(Answer):
@@ -46,16 +44,6 @@ def source_of(store: StoreReader, camera: str, seconds: float) -> Source | None:
             frame = number - clip.first_frame + clip.skipped_frames + 1
             return Source(path=clip.path, seconds=taken - clip.start_seconds, frame=frame)
     return None
-
-
-def shrunk(image: Image, room: Size) -> Image:
-    size = min(size_of(image), fitted(size_of(image), room))
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)  # type: ignore[return-value]
-
-
-def to_jpeg(image: Image, room: Size) -> bytes:
-    quality = [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY]
-    return cv2.imencode(".jpg", shrunk(image, room), quality)[1].tobytes()
 
 
 class Player:

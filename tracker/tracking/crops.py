@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from tracker.boxes import Floats, Image, areas, crop, intersections, sides, size_of, to_centres
 from tracker.inference.detector import Detections
 from tracker.inference.embedder import Embedder
 from tracker.inference.metadata import LABELS, Label
+from tracker.pictures import to_jpeg
 from tracker.tracking.updates import View
 
 FULL_PIXELS = 40.0
@@ -23,8 +23,7 @@ _MOVE_SIDES, _STILL_SECONDS = 0.3, 2.0
 _HIDDEN_LIMIT = 0.6  # a crop that is covered this much is worthless
 _EDGE_QUALITY = 0.25  # of a box that the side of the picture cuts
 _FRONT_SHARE = 0.3
-_THUMBNAIL_SIDE = 192
-_JPEG_QUALITY = 85
+_THUMBNAIL_SIZE = (192, 192)
 
 
 def hidden_shares(boxes: Floats, others: Floats) -> Floats:
@@ -94,9 +93,8 @@ class CropChooser:
             vectors = embedder.embed(crops).astype(np.float16).astype(np.float32)
             for row, picture, vector in zip(rows, crops, vectors, strict=True):
                 history, worth = histories[row], float(quality[row])
-                jpeg = (
-                    _thumbnail(picture) if self._pictures and worth > history.best_quality else None
-                )
+                is_best = self._pictures and worth > history.best_quality
+                jpeg = to_jpeg(picture, _THUMBNAIL_SIZE) if is_best else None
                 history.seconds, history.box, history.quality = seconds, found.boxes[row], worth
                 history.best_quality = max(history.best_quality, worth)
                 history.weight += worth
@@ -106,10 +104,3 @@ class CropChooser:
     def forget(self, tracklets: Iterable[int]) -> None:
         for tracklet in tracklets:
             self._histories.pop(tracklet, None)
-
-
-def _thumbnail(picture: Image) -> bytes:
-    shrink = min(_THUMBNAIL_SIDE / max(picture.shape), 1)
-    size = [max(round(side * shrink), 1) for side in size_of(picture)]
-    small = cv2.resize(picture, size)
-    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()

@@ -7,11 +7,11 @@ from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
 
 from tracker.boxes import Size
+from tracker.pictures import to_jpeg
 from tracker.retrieval.candidates import Framing
 from tracker.retrieval.finder import DEFAULT_MATCHES, Candidate, Match
 from tracker.retrieval.photo import decode_photo
 from tracker.review.answers import Answer, data_url
-from tracker.review.footage import to_jpeg
 from tracker.review.selection import Selection
 from tracker.web.identities import MAX_PAGE
 from tracker.web.queries import Selected

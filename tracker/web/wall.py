@@ -14,9 +14,10 @@ from tracker.errors import InputError
 from tracker.inference.metadata import Label
 from tracker.outputs.drawing import css_colour_of
 from tracker.outputs.positions import describe
+from tracker.pictures import to_jpeg
 from tracker.retrieval.photo import MAX_BYTES
 from tracker.review.answers import Answer, data_url
-from tracker.review.footage import Player, frame_at, to_jpeg
+from tracker.review.footage import Player, frame_at
 from tracker.review.identities import Period, period
 from tracker.settings.camera import Camera
 from tracker.settings.places import Marks

@@ -10,9 +10,10 @@ from torch import Tensor
 from torch.export import Dim
 from torch.nn import functional as F
 
+from reid_models.crops.comparing import by_pairs, in_batches
 from reid_models.crops.crop import Crop, Indices
 from reid_models.crops.embedder import example_pictures
-from reid_models.crops.evaluation import by_pairs, evaluate_crops, in_batches
+from reid_models.crops.evaluation import evaluate_crops
 from reid_models.crops.training_set import read_training_set
 from reid_models.method import CHECKED_BATCHES, Batch, Graph, Losses, Method, Sizes, Stage, Update
 from reid_models.methods.fpnn.network import FilterPairingNet, FPNNSettings, equalised_lab

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from reid_models.crops import samplers
 from reid_models.crops.augment import Augmentation, Share, augment, moved
+from reid_models.crops.comparing import in_camera_order
 from reid_models.crops.crop import Indices, cameras_of, column
-from reid_models.crops.evaluation import in_camera_order
 from reid_models.crops.training_set import PictureSettings, TrainingSet
 from reid_models.method import Batch, Epoch
 from tracker.errors import InputError

@@ -10,8 +10,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from reid_models.backbone import Backbone, BackboneSettings
+from reid_models.crops.comparing import by_cosine
 from reid_models.crops.embedder import CropEmbedder, EmbedderRecipe
-from reid_models.crops.evaluation import by_cosine, evaluate_crops
+from reid_models.crops.evaluation import evaluate_crops
 from reid_models.crops.training_set import CropSettings, TrainingSet
 from reid_models.method import Batch, Graph, Losses, Sizes, Stage
 from reid_models.methods.sggnn.network import STAGES, GraphSettings, Reranker, SimilarityGraph

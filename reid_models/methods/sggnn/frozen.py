@@ -13,9 +13,10 @@ from pydantic import Field
 from reid_models.checkpoint import FINAL_NAME, load_method
 from reid_models.crops import samplers
 from reid_models.crops.augment import Augmentation, augment
+from reid_models.crops.comparing import by_cosine, in_batches, most_similar
 from reid_models.crops.crop import Crop, Indices, column
 from reid_models.crops.embedder import CropEmbedder
-from reid_models.crops.evaluation import by_cosine, evaluate_crops, in_batches, most_similar
+from reid_models.crops.evaluation import evaluate_crops
 from reid_models.crops.training_set import read_training_set
 from reid_models.method import Batch, Epoch, Graph, Method, Sizes, Stage
 from reid_models.methods.sggnn.network import STAGES, GraphSettings, Reranker, SimilarityGraph

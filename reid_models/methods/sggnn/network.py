@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.export import Dim
 from torch.nn import functional as F
 
-from reid_models.crops.evaluation import SHORTLIST
+from reid_models.crops.comparing import SHORTLIST
 from reid_models.method import CHECKED_BATCHES, Batch, Epoch, Graph, Losses, Stage, Update
 from reid_models.recipe import Section
 from tracker.boxes import Floats

@@ -2,8 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
+from reid_models.crops.comparing import by_cosine, by_pairs
 from reid_models.crops.crop import Crop
-from reid_models.crops.evaluation import by_cosine, by_pairs, evaluate_crops, read_test_set
+from reid_models.crops.evaluation import evaluate_crops, read_test_set
 from reid_models.protocol import Protocol
 from tests.reid_models.toy_crops import make_market, save_picture
 from tracker.errors import InputError

@@ -9,19 +9,11 @@ import httpx
 import pytest
 
 from benchmarks import cluster
-from benchmarks.servers import RtspServer, free_port, wait_for
+from benchmarks.servers import free_port, wait_for
 from benchmarks.service import Service
 from tests.tracker import toys
 
 pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="Ray is not installed")
-
-
-@pytest.fixture
-def server(tmp_path):
-    if not (shutil.which("mediamtx") and shutil.which("ffmpeg")):
-        pytest.skip("MediaMTX and FFmpeg are not both installed")
-    with RtspServer(tmp_path) as server:
-        yield server
 
 
 @pytest.fixture
