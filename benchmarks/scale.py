@@ -20,6 +20,9 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from threadpoolctl import threadpool_limits
 
 from benchmarks.simulation import EMBEDDER, Simulation, grid_links, wanderers
+from tracker.association.pieces import Piece, Visit
+from tracker.inference.embedder import normalised
+from tracker.job import collect_garbage_rarely
 from tracker.outputs.folder import claim_folder
 from tracker.outputs.record import Record
 from tracker.settings import Settings
@@ -30,6 +33,7 @@ from tracker.tracking.updates import joined
 _LINK_SECONDS = (3, 20)
 _WARM_UP_SECONDS = 20  # until the window is full, a site has less to do
 _METRES_A_PIXEL, _METRES_APART = 0.02, 30
+_FIRST_ABSENT, _VISIT_WEIGHT = 10**8, 25.0
 
 
 def grid_site(cameras: int, links: bool, calibrated: bool, published: bool) -> Settings:
@@ -59,7 +63,22 @@ def idf1(shared: Counter[tuple[int, int | None]]) -> float:
     return float(200 * matched.sum() / (shared.total() + named[:, 2].sum()))
 
 
-def measure(path: Path, settings: Settings, in_view: int, seconds: float) -> dict[str, float]:
+def remember(site: Site, simulation: Simulation, count: int) -> None:
+    """Fill the memory with those who left over the last half hour, and do not return."""
+    cameras, first, pieces = len(site.settings.cameras), site.associator.last_number + 1, []
+    for index, end in enumerate(np.linspace(-1800, 0, count).tolist()):
+        camera = index % cameras
+        piece = Piece.recalled(1, first + index, Visit(camera, end - 15, end))
+        vector = normalised(simulation.appearance_of(_FIRST_ABSENT + index, camera))
+        piece.add_look(camera, (vector * _VISIT_WEIGHT).astype(np.float32), _VISIT_WEIGHT)
+        pieces.append((first + index, piece))
+    site.associator.last_number += count
+    site.associator.populations["person"].summarise(pieces)
+
+
+def measure(
+    path: Path, settings: Settings, in_view: int, seconds: float, remembered: int = 0
+) -> dict[str, float]:
     cameras = len(settings.cameras)
     simulation = Simulation(cameras, settings.tracking.rate, fps=25)
     sightings, now, spent = Counter[int](), 0.0, 0.0
@@ -73,6 +92,9 @@ def measure(path: Path, settings: Settings, in_view: int, seconds: float) -> dic
                     site.take(update)
                     site.tick()
                 spent += (time.thread_time() - started) * (now >= _WARM_UP_SECONDS)
+                if remembered and now >= _WARM_UP_SECONDS / 2:
+                    remember(site, simulation, remembered)
+                    remembered = 0
                 sightings.update(joined([u.sightings for u in look])["tracklet"].tolist())
         shared = Counter[tuple[int, int | None]]()
         with closing(StoreReader(folder.store)) as store:
@@ -93,15 +115,19 @@ def main() -> None:
     add = parser.add_argument
     add("--cameras", type=int, nargs="+", default=[5, 50, 500])
     add("--in-view", type=int, default=10, help="objects in each camera")
-    add("--seconds", type=float, default=90)
+    add("--seconds", type=float, default=60)
+    add("--remembered", type=int, default=200, help="earlier visitors in the memory, a camera")
     add("--no-links", action="store_true", help="leave the neighbours to be learnt")
     add("--calibrated", action="store_true", help="give each camera a homography")
     add("--published", action="store_true", help="also work out live boxes, as for the dashboard")
     given = parser.parse_args()
+    collect_garbage_rarely()
     for cameras in given.cameras:
         settings = grid_site(cameras, not given.no_links, given.calibrated, given.published)
         with TemporaryDirectory() as folder:
-            figures = measure(Path(folder), settings, given.in_view, given.seconds)
+            figures = measure(
+                Path(folder), settings, given.in_view, given.seconds, cameras * given.remembered
+            )
             print(json.dumps(figures), flush=True)
 
 

@@ -76,10 +76,14 @@ class Simulation:
             for camera, present in enumerate(walks):
                 yield self._look(camera, look, present)
 
-    def _walk(self, stay: Stay) -> _Walk:
-        own = normalised(np.random.default_rng([1, stay.visitor]).normal(size=_TRAITS))
+    def appearance_of(self, visitor: int, camera: int) -> Floats:
+        """On one visit, before each crop's own noise."""
+        own = normalised(np.random.default_rng([1, visitor]).normal(size=_TRAITS))
         traits = own + _POSE * normalised(self._random.normal(size=_TRAITS))
-        appearance = self._grounds[stay.camera] + traits @ self._basis
+        return self._grounds[camera] + traits @ self._basis
+
+    def _walk(self, stay: Stay) -> _Walk:
+        appearance = self.appearance_of(stay.visitor, stay.camera)
         return _Walk(stay, appearance, self._random.uniform(0, SIZE[1] - 120))
 
     def _look(self, camera: int, look: int, walks: list[_Walk]) -> CameraUpdate:

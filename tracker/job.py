@@ -1,5 +1,6 @@
 """One run from start to end: check the input, track it, and write the folder."""
 
+import gc
 import logging
 import math
 import sqlite3
@@ -30,6 +31,12 @@ Progress = Callable[[str, float, float | None], None]
 """Takes a stage's name, the work done, and the total if that is known."""
 
 log = logging.getLogger(__name__)
+
+
+def collect_garbage_rarely() -> None:
+    """For a process that only tracks. A large site holds millions of objects, nearly all freed by
+    their counts, and Python's default would spend a tenth of its time searching them for cycles."""
+    gc.set_threshold(5000, 20, 20)
 
 
 class Job:

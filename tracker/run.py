@@ -11,7 +11,7 @@ from rich.progress import MofNCompleteColumn, Progress, TaskID
 
 from tracker.errors import InputError, Parser, run_command
 from tracker.inference.metadata import LABELS
-from tracker.job import Job
+from tracker.job import Job, collect_garbage_rarely
 from tracker.outputs.summary import closing_words
 from tracker.settings.file import load_settings
 
@@ -50,6 +50,7 @@ def main() -> None:
         raise InputError("--resume: needs --output, the folder of the run to carry on")
     settings, origin = load_settings(given.sources, given.set, flags)
     job = Job(settings, origin, given.output, given.overwrite, given.resume)
+    collect_garbage_rarely()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: job.stop.set())
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)

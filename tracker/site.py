@@ -24,6 +24,7 @@ from tracker.tracking.updates import PUBLISH_LAG_SECONDS, CameraUpdate
 
 # Live, the lag runs on the wall clock and must also cover the delays after it is up.
 _LIVE_PUBLISH_LAG_SECONDS = 0.3
+_TICK_SECONDS = 0.005
 
 
 class Site:
@@ -43,7 +44,7 @@ class Site:
         self.associator = Associator(settings, embedders)
         self.heartbeat = time.monotonic()
         """When it last recorded anything."""
-        self._names, self._now = settings.names, now
+        self._names, self._now, self._ticked = settings.names, now, -math.inf
         self._recent = [RecentSightings(settings.tracking.rate) for _ in settings.cameras]
         self._presence = Presence(settings, self.associator.identities)
         self._counter = Counter(settings, self.associator.identities)
@@ -74,7 +75,9 @@ class Site:
     def tick(self) -> None:
         """For a live run, whose time passes even when no camera speaks."""
         assert self.record and self._now
-        now = self._now()
+        if (now := self._now()) - self._ticked < _TICK_SECONDS:
+            return
+        self._ticked = now
         self._publisher.advance(now)
         self.record.store.advance(now)
         self._record(Decisions(now), self._presence.expire(now) + self._counted(now))
