@@ -19,7 +19,15 @@ from scipy.sparse import csr_array, eye_array, hstack
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from threadpoolctl import threadpool_limits
 
-from benchmarks.simulation import EMBEDDER, Simulation, grid_links, wanderers
+from benchmarks.simulation import (
+    ALIKE,
+    DISTINCT,
+    EMBEDDER,
+    Looks,
+    Simulation,
+    grid_links,
+    wanderers,
+)
 from tracker.association.pieces import Piece, Visit
 from tracker.inference.embedder import normalised
 from tracker.job import collect_garbage_rarely
@@ -77,10 +85,15 @@ def remember(site: Site, simulation: Simulation, count: int) -> None:
 
 
 def measure(
-    path: Path, settings: Settings, in_view: int, seconds: float, remembered: int = 0
+    path: Path,
+    settings: Settings,
+    in_view: int,
+    seconds: float,
+    remembered: int = 0,
+    looks: Looks = DISTINCT,
 ) -> dict[str, float]:
     cameras = len(settings.cameras)
-    simulation = Simulation(cameras, settings.tracking.rate, fps=25)
+    simulation = Simulation(cameras, settings.tracking.rate, fps=25, looks=looks)
     sightings, now, spent = Counter[int](), 0.0, 0.0
     with claim_folder(path, overwrite=False) as folder, threadpool_limits(1):
         record = Record(folder, settings, {"person": EMBEDDER}, live=True)
@@ -117,6 +130,7 @@ def main() -> None:
     add("--in-view", type=int, default=10, help="objects in each camera")
     add("--seconds", type=float, default=60)
     add("--remembered", type=int, default=200, help="earlier visitors in the memory, a camera")
+    add("--alike", action="store_true", help="make people as hard to tell apart as real ones")
     add("--no-links", action="store_true", help="leave the neighbours to be learnt")
     add("--calibrated", action="store_true", help="give each camera a homography")
     add("--published", action="store_true", help="also work out live boxes, as for the dashboard")
@@ -125,8 +139,9 @@ def main() -> None:
     for cameras in given.cameras:
         settings = grid_site(cameras, not given.no_links, given.calibrated, given.published)
         with TemporaryDirectory() as folder:
+            remembered, looks = cameras * given.remembered, ALIKE if given.alike else DISTINCT
             figures = measure(
-                Path(folder), settings, given.in_view, given.seconds, cameras * given.remembered
+                Path(folder), settings, given.in_view, given.seconds, remembered, looks
             )
             print(json.dumps(figures), flush=True)
 

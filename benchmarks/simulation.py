@@ -1,7 +1,6 @@
 """A simulated site: camera updates for visitors whose true identities are known.
 
-Appearance is drawn, not measured: vectors share a common part and a camera's cast, and strangers
-are about as alike as they are to a real embedder.
+Appearance is drawn, not measured: vectors share a common part and a camera's cast.
 """
 
 import heapq
@@ -20,13 +19,25 @@ from tracker.tracking.updates import FRAME, SIGHTING, CameraUpdate, View
 WIDTH = 256
 SIZE = (640, 480)
 EMBEDDER = EmbedderFacts("simulated", stranger_cosine=0.4)
-_TRAITS = 48  # the directions in which people differ
-_COMMON, _CAST, _POSE, _NOISE = 1.0, 0.4, 0.35, 0.6
+_COMMON, _CAST, _NOISE = 1.0, 0.4, 0.6
 _TRACKLET_SECONDS = 6.0
 _VIEW_SECONDS = 0.5
 _FOLLOWS_LOG_ODDS, _OTHERS_LOG_ODDS = 6.0, -20.0
 _STAY_SECONDS, _WALK_SECONDS = (10, 20), (4, 15)
 _LEAVING_SHARE = 0.2
+
+
+@dataclass(frozen=True, slots=True)
+class Looks:
+    traits: int
+    """The directions in which people differ. Strangers' cosines deviate by 1 over its root."""
+    pose: float
+    """What differs from visit to visit. Two visits have a cosine of 1 / (1 + pose²)."""
+
+
+DISTINCT = Looks(traits=48, pose=0.35)
+ALIKE = Looks(traits=25, pose=0.65)
+"""As the associator expects of a real embedder: a deviation of 0.2, and a cosine of 0.7."""
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -52,10 +63,18 @@ class _Walk:
 class Simulation:
     """If `noting`, `stays` maps each tracklet so far to its stay."""
 
-    def __init__(self, cameras: int, rate: float = 6.0, fps: int = 0, noting: bool = True) -> None:
+    def __init__(
+        self,
+        cameras: int,
+        rate: float = 6.0,
+        fps: int = 0,
+        noting: bool = True,
+        looks: Looks = DISTINCT,
+    ) -> None:
+        self._looks = looks
         self._random = np.random.default_rng(0)
         self._cameras, self._rate, self._frames_a_look = cameras, rate, max(round(fps / rate), 1)
-        self._basis = np.linalg.qr(self._random.normal(size=(WIDTH, _TRAITS)))[0].T
+        self._basis = np.linalg.qr(self._random.normal(size=(WIDTH, looks.traits)))[0].T
         common, *casts = normalised(self._random.normal(size=(cameras + 1, WIDTH)))
         self._grounds = [_COMMON * common + _CAST * cast for cast in casts]
         self._tracklets = 0
@@ -78,8 +97,9 @@ class Simulation:
 
     def appearance_of(self, visitor: int, camera: int) -> Floats:
         """On one visit, before each crop's own noise."""
-        own = normalised(np.random.default_rng([1, visitor]).normal(size=_TRAITS))
-        traits = own + _POSE * normalised(self._random.normal(size=_TRAITS))
+        count = self._looks.traits
+        own = normalised(np.random.default_rng([1, visitor]).normal(size=count))
+        traits = own + self._looks.pose * normalised(self._random.normal(size=count))
         return self._grounds[camera] + traits @ self._basis
 
     def _walk(self, stay: Stay) -> _Walk:
