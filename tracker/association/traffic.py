@@ -16,7 +16,7 @@ _LEAST_SHARE = 0.01  # or the first trip between two busy cameras could never be
 # Those shares are for a site of up to this many cameras, and are spread thinner over a larger one.
 # Where two cameras both have links, but none with each other, they thin out sooner.
 _SMALL_SITE, _SMALL_LINKED_SITE = 80, 10
-_RETURN_SHARES: dict[Label, float] = {"person": 1.0, "vehicle": 0.1}
+_RETURN_SHARES: dict[Label, float] = {"person": 1.0, "vehicle": 0.01}
 """To the same view. People linger, and traffic passes."""
 _RECENT_SECONDS = 60.0
 _ON_TIME_BONUS = 2.5

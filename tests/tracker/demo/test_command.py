@@ -11,7 +11,7 @@ def test_the_built_in_models_follow_people_and_vehicles_across_the_site(tmp_path
     main(["--output", str(tmp_path), "--json", "--set", "device=cpu"])
     scores = json.loads(capsys.readouterr().out)
     assert scores["person"]["final"]["IDF1"] >= 90
-    assert scores["vehicle"]["final"]["IDF1"] >= 75
+    assert scores["vehicle"]["final"]["IDF1"] >= 85
     assert cv2.VideoCapture(tmp_path / "run/mosaic.mp4").get(cv2.CAP_PROP_FRAME_COUNT) > 250
 
 
