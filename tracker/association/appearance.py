@@ -23,7 +23,7 @@ _PRIOR_WEIGHT = 15.0
 _MEMORY_WEIGHT = 5000.0
 _ALONE_SHARE = 0.3
 """The usual `_personal_shares` of a camera that has seen one person."""
-_SITE_PULL = 0.75
+_SITE_PULL = 0.5
 _SAME: dict[Label, float] = {"person": 0.7, "vehicle": 0.88}
 """The cosine between two thorough descriptions of one object. A vehicle is rigid."""
 _SPREAD = 0.2
@@ -31,7 +31,7 @@ _SPREAD = 0.2
 _FIRST_SPREADS: dict[Label, float] = {"person": 0.21, "vehicle": 0.35}
 """Strangers' deviation until some are seen together. Cars are made alike."""
 _USUAL_AGREEMENT = 0.68
-_HALF_RELIABLE_WEIGHT = 4.5
+_HALF_RELIABLE_WEIGHT = 3.5
 """A description that rests on this much is half noise, for a model with the usual figures."""
 # A large site learns from only so many frames, once a camera's mean rests on this weight.
 _LESSONS_A_SECOND, _LEARNT_WEIGHT = 50, 50.0

@@ -6,26 +6,29 @@ from collections.abc import Callable, Sequence
 from tracker.association.pieces import Group
 from tracker.events.event import Event
 from tracker.inference.metadata import Label
+from tracker.settings import Tracking
 
 _MIN_SPLIT_SECONDS = 1.0
 _CONFIRM_SIGHTINGS = 3
+_MOVING_SHARE = 0.15  # of its sightings. A post's box also moves now and then, when someone passes
 # A new ID needs enough good crops to rule out everyone known, or else a long time in view.
 _CONFIRM_WEIGHT, _CONFIRM_SECONDS = 2.2, 5.0
 # While it is in view, fewer crops will do if no rival is likelier than these log-odds.
 _EARLY_WEIGHT, _RULED_OUT = 0.5, -4.0
 
 
-def is_confirmed(group: Group, rival_log_odds: float, least_score: float, described: bool) -> bool:
+def is_confirmed(group: Group, rival_log_odds: float, scores: Tracking, described: bool) -> bool:
     """Whether there is enough to call it an object, and to know that it is a new one.
 
     A class with no embedder is not `described`, and has no crops to wait for.
     """
     sightings = sum(piece.sightings for piece in group)
+    score = sum(piece.score_sum for piece in group) / max(sightings, 1)
+    moving = sum(piece.sightings for piece in group if piece.moved) / max(sightings, 1)
     weight, in_view = sum(piece.weight for piece in group), any(piece.open for piece in group)
     return (
         sightings >= _CONFIRM_SIGHTINGS
-        and any(piece.convincing for piece in group)
-        and sum(piece.score_sum for piece in group) >= least_score * sightings
+        and score >= (scores.start_score if moving >= _MOVING_SHARE else scores.sure_score)
         and (
             not described
             or weight >= _CONFIRM_WEIGHT

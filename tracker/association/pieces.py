@@ -76,8 +76,8 @@ class Piece:
     open: bool = False
     sightings: int = 0
     score_sum: float = 0.0
-    convincing: bool = False
-    """It moved or scored high, unlike a post that the detector takes for a person."""
+    moved: bool = False
+    """Unlike a post that the detector takes for a person."""
     pinned: bool = False
     """An operator has said whose it is."""
     due: int = 0
@@ -97,7 +97,7 @@ class Piece:
             {visit.camera: seconds},
             sightings=sightings,
             score_sum=sightings,
-            convincing=True,
+            moved=True,
         )
 
     @property
@@ -134,7 +134,7 @@ class Piece:
         self.visits = _latest_visits(self.visits + other.visits)
         self.sightings += other.sightings
         self.score_sum += other.score_sum
-        self.convincing |= other.convincing
+        self.moved |= other.moved
         for camera, seconds in other.seconds_in.items():
             self.seconds_in[camera] = self.seconds_in.get(camera, 0.0) + seconds
         for camera, look in other.looks.items():

@@ -36,7 +36,7 @@ class Population:
         """`strangers` is the embedder's stranger cosine, if there is one. `fresh` makes an ID."""
         self.roster = Roster(len(settings.cameras))
         self.memory = self.roster.memory
-        self.tracklets = Tracklets(settings.tracking.sure_score, self.roster)
+        self.tracklets = Tracklets(self.roster)
         self._settings = settings
         self._label = label
         self._described = strangers is not None
@@ -153,11 +153,11 @@ class Population:
             self._prior,
             self._settings.association.caution,
         )
-        groups, confirmed, least_score = [], [], self._settings.tracking.start_score
+        groups, confirmed, scores = [], [], self._settings.tracking
         for group, rival in zip(*agglomerate(evidence), strict=True):
             if any(piece in pieces for piece in group):
                 groups.append(group)
-                confirmed.append(is_confirmed(group, rival, least_score, self._described))
+                confirmed.append(is_confirmed(group, rival, scores, self._described))
         numbers = number_groups(groups, confirmed, self._fresh)
         events = events_of(groups, numbers, seconds, self._label)
         self._name(groups, numbers)

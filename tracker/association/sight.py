@@ -8,7 +8,7 @@ import numpy as np
 
 from tracker.association.pieces import USUAL_STEP_SECONDS, Piece, Visit
 from tracker.association.roster import Roster
-from tracker.boxes import Floats, sides
+from tracker.boxes import Floats
 from tracker.tracking.updates import CameraUpdate
 
 _MAX_STEP_SECONDS = 1.0  # a longer wait between sightings was an empty view
@@ -24,12 +24,12 @@ _DUE_GROWTH, _DUE_GROWTH_WITH_ID = 1.5, 2.5
 class Tracklets:
     """The tracklets of one class that are still open to revision."""
 
-    def __init__(self, sure_score: float, roster: Roster) -> None:
+    def __init__(self, roster: Roster) -> None:
         self.pieces: dict[int, Piece] = {}
-        self._sure_score, self._roster = sure_score, roster
+        self._roster = roster
         self._seen_by: dict[int, dict[Piece, None]] = defaultdict(dict)
         self._due: dict[Piece, None] = {}
-        self._open: dict[int, dict[Piece, Floats]] = defaultdict(dict)
+        self._open: dict[int, dict[Piece, list[float]]] = defaultdict(dict)
         """For each camera, its open tracklets and the first box of each."""
         self._closed: dict[Piece, float] = {}
         self._last_look: dict[int, float] = {}
@@ -50,15 +50,14 @@ class Tracklets:
             if not (piece := self.pieces.get(tracklet)):
                 visits = [Visit(camera, seconds, seconds)]
                 piece = Piece(tracklet, None, visits, {camera: 0.0}, open=True, due=_FIRST_DUE)
-                self.pieces[tracklet], first_boxes[piece] = piece, sightings["box"][row]
+                self.pieces[tracklet], first_boxes[piece] = piece, sightings["box"][row].tolist()
                 self._seen_by[camera][piece] = None
             piece.visits[0].end = seconds
             piece.seconds_in[camera] += step
             piece.sightings += 1
             piece.score_sum += score
-            if not piece.convincing:
-                sure = score >= self._sure_score
-                piece.convincing = sure or _moved(first_boxes[piece], sightings["box"][row])
+            if not piece.moved:
+                piece.moved = _moved(first_boxes[piece], sightings["box"][row].tolist())
             if piece.sightings >= piece.due:
                 self._due[piece] = None
             pieces.append(piece)
@@ -159,12 +158,11 @@ def clashes(first: list[Piece], second: list[Piece]) -> Floats:
     return np.where((camera == camera2) & (shared >= 0), seconds, 0.0)
 
 
-def _moved(first: Floats, box: Floats) -> bool:
+def _moved(first: list[float], box: list[float]) -> bool:
     """Both edges must shift the same way: a box that only grows or shrinks has not moved."""
-    shift = (box - first) / np.tile(sides(first), 2)
-    return bool(
-        (
-            (shift[:2] * shift[2:] > 0)
-            & (np.minimum(abs(shift[:2]), abs(shift[2:])) > _MOVED_SIDES)
-        ).any()
-    )
+    for low, high in (0, 2), (1, 3):
+        least = _MOVED_SIDES * (first[high] - first[low])
+        shifts = box[low] - first[low], box[high] - first[high]
+        if min(shifts) > least or max(shifts) < -least:
+            return True
+    return False

@@ -9,7 +9,7 @@ from tracker.boxes import Floats
 _DIRECTIONS = 32
 _BATCH = 32  # changes that are gathered before the directions are found again
 _MEMORY = 5000  # changes
-_STRENGTH = 0.6  # the share of the measured scatter, against none, once much has been seen
+_STRENGTH = 0.85  # the share of the measured scatter, against none, once much has been seen
 _HALF_STRENGTH_CHANGES = 100
 
 

@@ -67,7 +67,7 @@ class Tracking(Section):
     start_score: Fraction = 0.45
     """A box needs this score to start a tracklet."""
     sure_score: Fraction = 0.7
-    """Something that never moves needs this score once to get an ID."""
+    """Something that never moves needs this mean score to get an ID."""
     min_score: Fraction = 0.15
     """A box needs this score to continue one."""
     vectors: bool = True

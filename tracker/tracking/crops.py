@@ -20,7 +20,7 @@ _SETTLED_WEIGHT = 3.0  # past this much, the interval grows with what a tracklet
 _MOST_CROPS = 32  # in one look; the least known come first
 # A crop is new once its object has moved by this share of its size, or after this long.
 _MOVE_SIDES, _STILL_SECONDS = 0.3, 2.0
-_HIDDEN_LIMIT = 0.6  # a crop that is covered this much is worthless
+_HIDDEN_LIMIT = 0.45  # a crop that is covered this much is worthless
 _EDGE_QUALITY = 0.25  # of a box that the side of the picture cuts
 _FRONT_SHARE = 0.3
 _THUMBNAIL_SIZE = (192, 192)
