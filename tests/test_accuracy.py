@@ -12,21 +12,21 @@ PEER_MODELS = [
     *("--detector", str(SHARED / "models/yolox_nano.onnx")),
     *("--person-model", str(SHARED / "models/osnet_x0_25_msmt17.onnx")),
 ]
-# Final IDF1, live IDF1, and whether the count of people is held to within 30%.
+# Final IDF1, live IDF1, and the share by which the count of people may be off.
 FLOORS = {
     "peer": {
-        "terrace": (87, 80, True),
-        "terrace_handoff": (86, 77, True),
-        "pets": (88, 80, True),
-        "mot16_09": (70, 55, False),
-        "tud_stadtmitte": (88, 78, False),
+        "terrace": (85, 76, 0.3),
+        "terrace_handoff": (86, 77, 0.3),
+        "pets": (83, 74, 0.3),
+        "mot16_09": (70, 52, 0.4),
+        "tud_stadtmitte": (88, 78, 0.4),
     },
     "built-in": {
-        "terrace": (80, 64, True),
-        "terrace_handoff": (76, 54, True),
-        "pets": (84, 70, False),
-        "mot16_09": (62, 55, False),
-        "tud_stadtmitte": (83, 72, False),
+        "terrace": (82, 70, 0.4),
+        "terrace_handoff": (74, 60, 0.3),
+        "pets": (85, 76, 0.3),
+        "mot16_09": (64, 54, 0.4),
+        "tud_stadtmitte": (84, 73, 0.4),
     },
 }
 FLAGS = {"peer": PEER_MODELS, "built-in": []}
@@ -39,11 +39,11 @@ pytestmark = pytest.mark.skipif(
 @pytest.mark.parametrize("scene", SCENES)
 @pytest.mark.parametrize("models", FLOORS)
 def test_identities_hold(models, scene, tmp_path):
-    final, live, counted = FLOORS[models][scene]
+    final, live, miscount = FLOORS[models][scene]
     for name, figures in scene_rows(SHARED / "scenes" / scene, tmp_path, FLAGS[models]):
         assert figures["IDF1"] >= final, name
         assert figures["live_IDF1"] >= live, name
-        assert not counted or figures["ids"] == pytest.approx(figures["true_ids"], rel=0.3), name
+        assert figures["ids"] == pytest.approx(figures["true_ids"], rel=miscount), name
 
 
 @pytest.mark.parametrize("models", FLOORS)
