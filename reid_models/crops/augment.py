@@ -141,7 +141,7 @@ def _relit(image: np.ndarray, settings: Augmentation, rng: np.random.Generator) 
 def _behind(image: np.ndarray, other: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The oval in the middle of `other`, where its subject is, to one side and a little nearer."""
     height, width = image.shape[:2]
-    down, across = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]  # type: ignore[misc]
+    down, across = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
     oval = (255 * (8 - 8 * np.hypot(across / PASSER_WIDTH, down)).clip(0, 1)).astype(np.uint8)
     offset = np.array([rng.choice([-1, 1]) * rng.uniform(*PASSER_ASIDE), rng.uniform(0, 0.3)])
     figure = moved(np.dstack([other, oval]), offset, rng.uniform(1, 1.3))

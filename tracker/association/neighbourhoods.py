@@ -94,8 +94,8 @@ class Neighbourhoods:
         vectors, visits = normalised(vectors), [piece.visits[0] for piece in pieces]
         here = np.array([visit.camera for visit in visits])
         pairs = self._gallery.alike_nearby(vectors, traffic.nearby[here])
-        far = (_FAR_WEIGHTS[0] <= weights) & (weights <= _FAR_WEIGHTS[1])
-        far = np.flatnonzero(far & ~traffic.nearby[here].all(axis=1))
+        ready = (_FAR_WEIGHTS[0] <= weights) & (weights <= _FAR_WEIGHTS[1])
+        far = np.flatnonzero(ready & ~traffic.nearby[here].all(axis=1))
         pairs.append(self._gallery.alike_lately(vectors, far, _RECENT_IDENTITIES))
         queries, rows, cosines = map(np.concatenate, zip(*pairs, strict=True))
         others = self._gallery.rows[rows]

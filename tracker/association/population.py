@@ -108,7 +108,7 @@ class Population:
 
     def summarise(self, pieces: Iterable[tuple[int, Piece]]) -> None:
         """Fold pieces that are outside the window into the summaries of these identities."""
-        identities = {}
+        identities: dict[int, None] = {}
         for identity, piece in pieces:
             self.memory.absorb(identity, piece)
             identities[identity] = None

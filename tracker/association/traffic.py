@@ -52,7 +52,7 @@ class Census:
 
 def first_shares(linked: np.ndarray) -> Floats:
     """From 0 to 1, how much of the usual prior each pair of cameras gets, given the links."""
-    has_links = linked.any(axis=1)
+    has_links = linked.sum(axis=1) > 0
     small = np.where(has_links[:, None] & has_links, _SMALL_LINKED_SITE, _SMALL_SITE)
     return np.where(linked, 1, np.minimum(small / len(linked), 1)).astype(np.float32)
 

@@ -66,7 +66,7 @@ class GroupFeed:
         watchers: Mapping[int, Sequence[Watcher]],
     ) -> None:
         self.live, self.cameras = now is not None, len(orders)
-        self._worker, self._expected, self._now = worker, expected, now or (lambda: None)
+        self._worker, self._expected, self._clock = worker, expected, now
         self._trails = {order.camera: Trail(order) for order in orders}
         self._figures = figures
         self._watchers = {camera: watchers.get(camera, ()) for camera in self._trails}
@@ -92,6 +92,9 @@ class GroupFeed:
             self._fruitless += 1
             if self._fruitless == _MOST_FRUITLESS_STARTS and not self.live:
                 raise RunError("a worker keeps dying at the same place; see Ray's logs")
+
+    def _now(self) -> float | None:
+        return self._clock() if self._clock else None
 
     def _follow(
         self, until: float, stop: threading.Event, is_over: Callable[[], bool]

@@ -56,14 +56,15 @@ class Worker:
         """`now` is the time on a live run's clock."""
         if self._shift:
             self._shift.merge.close()
-        self._shift = self._models and _Shift(orders, self._settings, self._models, until, now)
+        if self._models:  # or it has been restarted since its greeting
+            self._shift = _Shift(orders, self._settings, self._models, until, now)
 
     def take(self, stop: bool, watched: Collection[int]) -> bytes | None:
         """A pickled `Batch`, or None if it has been restarted and has no cameras.
 
         Ray would send each of the many small arrays as a buffer of its own.
         """
-        return self._shift and pickle.dumps(self._shift.take(stop, watched))
+        return pickle.dumps(self._shift.take(stop, watched)) if self._shift else None
 
 
 class _Shift:
