@@ -45,9 +45,9 @@ class Recording:
 
     def close(self) -> None:
         with self._lock:
-            self._closed = True
-            if self._file:
+            if self._file and not self._closed:
                 self._file.close()
+            self._closed = True
 
     def footage(self, name: str) -> Footage | None:
         return Footage(name, self._frames(), ASSUMED_FPS, float("inf")) if self._sizes else None
