@@ -14,7 +14,7 @@ from reid_models.crops.crop import read_picture
 from reid_models.scenes.images import files_in
 from tracker.boxes import Image, iou
 from tracker.errors import InputError
-from tracker.inference.detector import Detector, as_input
+from tracker.inference.detector import Detector, on_canvas
 from tracker.inference.metadata import ModelInfo
 from tracker.inference.session import open_model, planes_of
 from tracker.sources.folder import IMAGE_SUFFIXES
@@ -45,7 +45,7 @@ def quantise(source: Path, target: Path, info: ModelInfo, frames: Sequence[Image
         raise InputError("--int8: this network does not begin with a convolution")
     _widen_input(model.graph, layers[0])
     feeds = (
-        {model.graph.input[0].name: planes_of([as_input(frame, info)[0]], 1, info)}
+        {model.graph.input[0].name: planes_of([on_canvas(frame, info)[0]], 1, info)}
         for frame in frames
     )
     logging.getLogger().addFilter(lambda record: "pre-processing" not in record.getMessage())

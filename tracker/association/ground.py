@@ -50,6 +50,11 @@ _FAR_ERRORS, _FAR_OFFSETS = 6.0, 16.0
 _NEAR_OFFSETS = 80.0
 
 
+def ground_numbers(cameras: Sequence[Camera]) -> np.ndarray:
+    """Equal for the cameras that share a ground."""
+    return np.unique([camera.ground for camera in cameras], return_inverse=True)[1]
+
+
 def to_ground(homography: Floats, boxes: Floats, size: Size) -> tuple[Floats, Floats]:
     """Where boxes stand (N, 2), and their projective depths (N,): infinite above the horizon."""
     feet = np.column_stack([boxes[:, ::2].mean(axis=1), boxes[:, 3], np.ones(len(boxes))])
@@ -92,7 +97,7 @@ class Ground:
         self._cameras = cameras
         self._build = BUILDS[label]
         self._movers: dict[int, dict[Piece, _Mover]] = defaultdict(dict)
-        self._grounds = np.unique([camera.ground for camera in cameras], return_inverse=True)[1]
+        self._grounds = ground_numbers(cameras)
         self._extents = np.full((2, len(cameras), 2), np.nan)
         """The low and high corners of what each camera saw in its last look."""
 

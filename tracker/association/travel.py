@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tracker.association.ground import BUILDS
+from tracker.association.ground import BUILDS, ground_numbers
 from tracker.association.pieces import Fix, Group, Visit
 from tracker.boxes import Floats
 from tracker.inference.metadata import Label
@@ -25,7 +25,7 @@ class Travel:
         self.linked = np.isfinite(self._limits[0])
         """For each pair of cameras."""
         self._has_links = bool(settings.links)
-        self._grounds = np.unique([c.ground for c in settings.cameras], return_inverse=True)[1]
+        self._grounds = ground_numbers(settings.cameras)
         self._calibrated = any(camera.calibrated for camera in settings.cameras)
         self._build = BUILDS[label]
 

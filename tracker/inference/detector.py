@@ -74,7 +74,7 @@ class Detector:
         self, image: Image, min_score: float, labels: Sequence[Label] = LABELS
     ) -> Detections:
         """Every box that scores enough, before suppression."""
-        picture, covered = as_input(image, self.info)
+        picture, covered = on_canvas(image, self.info)
         (outputs,) = self._batcher([picture])
         size = picture.shape[0], picture.shape[1]
         found = layouts.READERS[self.info.layout](outputs, size, len(self.info.classes))
@@ -91,7 +91,7 @@ class Detector:
         ).within(image)
 
 
-def as_input(image: Image, info: ModelInfo) -> tuple[Image, Size]:
+def on_canvas(image: Image, info: ModelInfo) -> tuple[Image, Size]:
     """A detector's input, and the size of the part of it that the frame covers."""
     canvas = canvas_size(size_of(image), info)
     if not info.letterbox:

@@ -35,8 +35,10 @@ class LoadedModels:
 def load_models(settings: Settings, threads: int = 0) -> LoadedModels:
     """`threads` is the number that one inference call may use."""
 
+    on_cpu = is_cpu(settings.device)
+
     def load(model: Path) -> Model:
-        path = model_path(model, is_cpu(settings.device))
+        path = model_path(model, on_cpu)
         return open_model(path, settings.device, threads, settings.half_precision)
 
     paths, detector = settings.models, None
