@@ -15,17 +15,17 @@ PEER_MODELS = [
 # Final IDF1, live IDF1, and the share by which the count of people may be off.
 FLOORS = {
     "peer": {
-        "terrace": (85, 76, 0.3),
+        "terrace": (87, 80, 0.3),
         "terrace_handoff": (86, 77, 0.3),
         "pets": (83, 74, 0.3),
-        "mot16_09": (70, 52, 0.4),
+        "mot16_09": (70, 55, 0.4),
         "tud_stadtmitte": (88, 78, 0.4),
     },
     "built-in": {
         "terrace": (82, 70, 0.4),
-        "terrace_handoff": (74, 60, 0.3),
+        "terrace_handoff": (76, 60, 0.3),
         "pets": (85, 76, 0.3),
-        "mot16_09": (64, 54, 0.4),
+        "mot16_09": (64, 55, 0.4),
         "tud_stadtmitte": (84, 73, 0.4),
     },
 }
