@@ -93,8 +93,8 @@ def test_another_trackers_output_needs_no_live_results(tmp_path):
 
 
 def test_too_many_ids_are_refused_before_memory_runs_out(tmp_path):
-    crowd = {"a": [(frame, frame, 0, 0, 10, 20) for frame in range(1, 7001)]}
-    with pytest.raises(InputError, match=r"7000 true and 7000 reported IDs .* past the limit"):
+    crowd = {"a": [(frame, frame, 0, 0, 10, 20) for frame in range(1, 10_001)]}
+    with pytest.raises(InputError, match=r"10000 true and 10000 reported IDs .* past the limit"):
         scores(tmp_path, crowd, crowd)
 
 
