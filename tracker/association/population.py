@@ -23,6 +23,7 @@ from tracker.tracking.updates import CameraUpdate
 
 _REVISE_SECONDS = 1.0
 _EXTEND_SECONDS = 0.2
+_CROWD_EXTEND_SECONDS = 0.5  # each search of a large memory costs much the same, however many ask
 # Past this many tracklets, and this many for each open one, the window is shortened.
 _MAX_CLOSED_TRACKLETS, _MAX_CLOSED_FOR_AN_OPEN = 400, 2
 _MAX_WHOLE_TRACKLETS = 800
@@ -62,7 +63,8 @@ class Population:
         if elapsed - self._revised >= _REVISE_SECONDS:
             self._revised = self._extended = elapsed
             return self.revise(update.seconds)
-        if elapsed - self._extended >= _EXTEND_SECONDS and any(p.identity is None for p in seen):
+        wait = _CROWD_EXTEND_SECONDS if self._crowded else _EXTEND_SECONDS
+        if elapsed - self._extended >= wait and any(p.identity is None for p in seen):
             self._extended = elapsed
             return self._extend(update.seconds)
         return []

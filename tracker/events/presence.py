@@ -1,6 +1,6 @@
 """Who is in which camera's view: the source of `appeared`, `handed_off` and `left`."""
 
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
@@ -36,10 +36,13 @@ class Presence:
         # Both run from the longest unseen.
         self._in_view: OrderedDict[tuple[int, str], LastSeen] = OrderedDict()
         self._latest: OrderedDict[int, LastSeen] = OrderedDict()
+        self._cameras_of: dict[int, set[str]] = defaultdict(set)
+        """The keys of `_in_view`, by identity."""
 
     def restore(self, latest: Iterable[LastSeen], in_view: Iterable[LastSeen]) -> None:
         self._latest.update((seen.identity, seen) for seen in latest)
-        self._in_view.update(((seen.identity, seen.camera), seen) for seen in in_view)
+        for seen in in_view:
+            self._enter(seen)
 
     def take(self, update: CameraUpdate) -> list[Event]:
         events = self.expire(update.seconds)
@@ -65,9 +68,13 @@ class Presence:
             if identity and (identity, seen.camera) not in self._in_view:
                 seen = replace(seen, identity=identity)
                 events.append(_entry(seen, since, self._latest.get(identity)))
+                self._enter(seen)
                 self._see(seen)
         while self._in_view and _oldest(self._in_view) < seconds - LEFT_SECONDS:
             _, seen = self._in_view.popitem(last=False)
+            self._cameras_of[seen.identity].remove(seen.camera)
+            if not self._cameras_of[seen.identity]:
+                del self._cameras_of[seen.identity]
             events.append(
                 Event("left", seen.seconds, seen.label, seen.identity, camera=seen.camera)
             )
@@ -80,14 +87,17 @@ class Presence:
     def forget(self, identity: int) -> None:
         """For a number that is merged away or erased. No `left` follows for it."""
         self._latest.pop(identity, None)
-        for key in [key for key in self._in_view if key[0] == identity]:
-            del self._in_view[key]
+        for camera in self._cameras_of.pop(identity, ()):
+            del self._in_view[identity, camera]
+
+    def _enter(self, seen: LastSeen) -> None:
+        self._in_view[seen.identity, seen.camera] = seen
+        self._cameras_of[seen.identity].add(seen.camera)
 
     def _see(self, now: LastSeen) -> None:
-        place = now.identity, now.camera
-        self._latest[now.identity] = self._in_view[place] = now
+        self._latest[now.identity] = now
         self._latest.move_to_end(now.identity)
-        self._in_view.move_to_end(place)
+        self._in_view.move_to_end((now.identity, now.camera))
 
 
 def _oldest(sightings: Mapping[int, LastSeen] | Mapping[tuple[int, str], LastSeen]) -> float:
