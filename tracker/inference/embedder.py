@@ -13,6 +13,7 @@ _EXPECTED = "one float input [batch, 3, height, width] and a first output [batch
 _PROBES = 12
 _SITE_SHARE = 0.25  # what one site's light and backdrop add to all of its vectors
 _USUAL_SIZE = (256, 128)
+_CPU_BATCH = 8  # a larger one is no faster, and onnxruntime keeps its largest one's memory
 
 
 def normalised(vectors: Floats) -> Floats:
@@ -30,7 +31,7 @@ class Embedder:
             raise model.unknown_layout(_EXPECTED)
         self.info = declared or ModelInfo(task="embedder")
         self._size = (self.info.input_size or model.fixed_size() or _USUAL_SIZE)[::-1]
-        self._batcher = model.batcher(self.info)
+        self._batcher = model.batcher(self.info, _CPU_BATCH)
         trial = model.run([np.zeros((*self._size[::-1], 3), np.uint8)], self.info)[0]
         if trial.ndim < 2 or trial.squeeze().ndim != 1:
             raise model.unknown_layout(_EXPECTED)

@@ -77,9 +77,8 @@ class Model:
             f"{spell(self.outputs)}; expected {expected}"
         )
 
-    def batcher(self, info: ModelInfo) -> Batcher:
-        """On a CPU a larger batch is no faster, and onnxruntime keeps its largest one's memory."""
-        size = self.input_shape[0] or (GPU_BATCH if self.on_gpu else 1)
+    def batcher(self, info: ModelInfo, cpu_batch: int = 1) -> Batcher:
+        size = self.input_shape[0] or (GPU_BATCH if self.on_gpu else cpu_batch)
         return Batcher(partial(self.run, info=info), size, shared=self.on_gpu)
 
     def run(self, pictures: Sequence[Image], info: ModelInfo) -> list[Floats]:
