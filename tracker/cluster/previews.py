@@ -1,6 +1,5 @@
 """Small pictures of a live camera, which leave their machine only while something watches."""
 
-import math
 from collections import deque
 from dataclasses import dataclass
 
@@ -10,10 +9,9 @@ import numpy as np
 from tracker.boxes import Image, Size
 from tracker.pictures import to_jpeg
 from tracker.sources.frame import Frame
+from tracker.sources.sampling import HELD, Sampler
 
-_STEP_SECONDS = 0.15
 _ROOM = (960, 960)
-_HELD = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,13 +32,12 @@ class Preview:
 class Previews:
     def __init__(self, camera: int) -> None:
         self.wanted = False
-        self._camera, self._taken = camera, -math.inf
-        self._held: deque[Preview] = deque(maxlen=_HELD)
+        self._camera, self._sampler = camera, Sampler()
+        self._held: deque[Preview] = deque(maxlen=HELD)
 
     def watch(self, frame: Frame) -> None:
-        due = self.wanted and frame.seconds - self._taken >= _STEP_SECONDS and not frame.stale
-        if due and (image := frame.image()) is not None:
-            self._taken, jpeg = frame.seconds, to_jpeg(image, _ROOM)
+        if self.wanted and (image := self._sampler.image_if_due(frame)) is not None:
+            jpeg = to_jpeg(image, _ROOM)
             self._held.append(Preview(self._camera, frame.number, frame.seconds, frame.size, jpeg))
 
     def take(self) -> list[Preview]:

@@ -10,11 +10,10 @@ import numpy as np
 
 from tracker.boxes import Image, Size
 from tracker.sources.frame import Frame
+from tracker.sources.sampling import HELD, Sampler
 
 WATCHED_SECONDS = 3.0
 """How long after a request pictures are still taken."""
-_STEP_SECONDS = 0.15
-_HELD = 8  # enough to outlast the wait for their boxes
 _FIRST_WAIT_SECONDS = 1.0
 
 
@@ -28,10 +27,10 @@ class Shot:
 
 class LivePictures:
     def __init__(self) -> None:
-        self._held: deque[tuple[int, Image]] = deque(maxlen=_HELD)
+        self._held: deque[tuple[int, Image]] = deque(maxlen=HELD)
         self._shot: Shot | None = None
         self._ready = threading.Event()
-        self._asked = self._taken = -math.inf
+        self._asked, self._sampler = -math.inf, Sampler()
 
     @property
     def wanted(self) -> bool:
@@ -42,10 +41,8 @@ class LivePictures:
         if not self.wanted:
             if self._held:
                 self._forget()
-        elif frame.seconds - self._taken >= _STEP_SECONDS and not frame.stale:  # noqa: SIM102
-            if (image := frame.image()) is not None:
-                self._held.append((frame.number, image))
-                self._taken = frame.seconds
+        elif (image := self._sampler.image_if_due(frame)) is not None:
+            self._held.append((frame.number, image))
 
     def show(self, frames: np.ndarray, rows: np.ndarray, first_size: Size) -> None:
         """In the site's thread, with what it publishes."""
