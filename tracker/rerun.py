@@ -1,5 +1,6 @@
 """Feeds a run's stored camera updates to a new associator, with no decoding and no inference."""
 
+import logging
 import time
 from collections.abc import Sequence
 from contextlib import closing
@@ -21,6 +22,8 @@ _SITE_KEYS = ("links", "remember", "association", "mot")
 _CAMERA_KEYS = ("homography", "ground", "frame_size", "points", "zones", "lines")
 _NOT_REPEATED = ("events", "serve", "video", "mot", "keep_views", "cluster")
 
+log = logging.getLogger(__name__)
+
 
 def associate_again(
     run: Path,
@@ -37,6 +40,8 @@ def associate_again(
         saved = store.settings.model_dump(mode="json", by_alias=True)
         settings = _settings(saved, sources, overrides)
         embedders = _embedders(store, run)
+        if store.db.execute("SELECT 1 FROM tracklets WHERE corrected_from").fetchone():
+            log.warning("%s: its operator's corrections stay there, and are not repeated", run)
         with claim_folder(output, overwrite) as folder:
             record = Record(folder, settings, embedders, store.origin)
             with closing(Site(settings, embedders, record)) as site:

@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -20,6 +21,16 @@ def test_unchanged_settings_give_the_same_run(two_views_run, tmp_path):
         assert (tmp_path / path.relative_to(two_views_run)).read_text() == path.read_text()
     for name in ("tracklets", "assignments", "events", "vectors", "crops", "clips"):
         assert table(tmp_path, name) == table(two_views_run, name) != []
+
+
+def test_it_says_that_corrections_are_not_repeated(two_views_run, tmp_path):
+    corrected = shutil.copytree(two_views_run, tmp_path / "corrected")
+    with closing(sqlite3.connect(corrected / "tracks.db")) as db:
+        people = db.execute("SELECT DISTINCT global_id FROM tracklets WHERE label = 'person'")
+        numbers = [str(number) for (number,) in people if number]
+    assert toys.run("correct", "--run", corrected, "--merge", *numbers).returncode == 0
+    done = toys.run("associate", "--run", corrected, "--output", tmp_path / "again")
+    assert "corrections stay there" in done.stderr
 
 
 def test_a_link_that_forbids_the_trip_splits_the_identity(two_views, two_views_run, tmp_path):
