@@ -1,10 +1,14 @@
 """Which crops go in each batch of an epoch. Every plan is (batches, batch size) of indices."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
 from reid_models.crops.crop import Indices
+
+CIRCLE = 3
+"""An identity and its lookalikes in one batch."""
 
 
 def shuffled(count: int, batch: int, rng: np.random.Generator) -> Indices:
@@ -32,6 +36,30 @@ def identity_groups(
             for _ in range(-(-counts.sum() // (chosen * each)))
         ]
     )
+
+
+def lookalike_groups(
+    members: Sequence[Indices],
+    lookalikes: Indices,
+    identities: int,
+    each: int,
+    rng: np.random.Generator,
+) -> Indices:
+    """P×K batches in which each identity meets some that resemble it (Liao and Shao, CVPR 2022).
+
+    `lookalikes` is (identities, N). A batch holds several such circles, where the paper has one,
+    so that its batch statistics stay close to the whole set's.
+    """
+    counts = np.array([len(own) for own in members])
+    wanted = min(identities, len(members))
+
+    def batch() -> Indices:
+        anchors = rng.choice(len(members), wanted, False, counts / counts.sum())
+        circles = ([a, *rng.permutation(lookalikes[a])[: CIRCLE - 1]] for a in anchors)
+        chosen = list(dict.fromkeys(chain.from_iterable(circles)))[:wanted]
+        return np.concatenate([_draw(members[identity], each, rng) for identity in chosen])
+
+    return np.array([batch() for _ in range(-(-counts.sum() // (wanted * each)))])
 
 
 def anchored_groups(

@@ -4,19 +4,23 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Literal, Self
 
+import numpy as np
 import torch
-from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from reid_models.backbone import Backbone, BackboneSettings
 from reid_models.crops.embedder import CropEmbedder, EmbedderRecipe
+from reid_models.crops.samplers import lookalike_groups
 from reid_models.crops.training_set import CropSettings, TrainingSet
-from reid_models.losses import identity_loss, triplet_loss
-from reid_models.method import Batch, Losses, Sizes, Stage, Update
+from reid_models.losses import identity_loss, margin_loss, pair_loss, triplet_loss
+from reid_models.method import Batch, Epoch, Losses, Sizes, Stage, Update
 from reid_models.partwise import PartwiseBlock, max_stripes, part_classifiers
 from reid_models.recipe import Section
 
 Contrast = Literal["released", "paper"]
+_ROWS_AT_ONCE = 1024
 
 
 class RRIDSettings(Section):
@@ -35,6 +39,11 @@ class RRIDSettings(Section):
     margin: NonNegativeFloat = 1.2
     identity_weight: NonNegativeFloat = 2.0
     label_smoothing: float = Field(default=0.0, ge=0, lt=1)
+    cosine_weight: NonNegativeFloat = 0.0
+    """Not in the paper: losses on the whole descriptor's cosines, which its users compare."""
+    lookalikes: NonNegativeInt = 0
+    """Not in the paper: batch an identity with some of this many that the classifiers find most
+    like it. Among random ones, a trained network has nothing left to tell apart."""
 
 
 class RRIDRecipe(EmbedderRecipe):
@@ -108,6 +117,9 @@ class RRID(CropEmbedder[RRIDRecipe]):
     recipe_type = RRIDRecipe
     stage_names = ("rrid",)
     data_bound = ("classifiers.",)
+    finish_bound = (*CropEmbedder.finish_bound, "lookalikes")
+
+    lookalikes: Tensor
 
     def __init__(self, recipe: RRIDRecipe, sizes: Sizes, pretrained: bool) -> None:
         super().__init__(recipe, sizes, pretrained)
@@ -120,6 +132,8 @@ class RRID(CropEmbedder[RRIDRecipe]):
         self.neck = nn.BatchNorm1d(classified.numel(), affine=False) if model.neck else None
         self.classifiers = part_classifiers(classified.shape[1], model.width, sizes["identities"])
         self.add_summary(outputs.numel())
+        nearest = (sizes["identities"], min(model.lookalikes, sizes["identities"] - 1))
+        self.register_buffer("lookalikes", torch.zeros(nearest).long(), bool(model.lookalikes))
 
     def features(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """The outputs q, and all that is classified, q first; each is (batch, vectors, width)."""
@@ -142,12 +156,39 @@ class RRID(CropEmbedder[RRIDRecipe]):
     def losses(self, batch: Batch) -> Losses:
         model = self.recipe.model
         outputs, classified = self.features(batch["images"])
-        logits = self.classifiers(self.centred(classified))
-        named = identity_loss(logits, batch["identity"], model.label_smoothing)
-        return {
-            "triplet": triplet_loss(outputs, batch["identity"], model.margin),
+        centred, identities = self.centred(classified), batch["identity"]
+        named = identity_loss(self.classifiers(centred), identities, model.label_smoothing)
+        losses = {
+            "triplet": triplet_loss(outputs, identities, model.margin),
             "identity": model.identity_weight * named,
         }
+        if model.cosine_weight:
+            vectors = centred[:, : outputs.shape[1]].flatten(1)
+            losses["cosine"] = model.cosine_weight * (
+                pair_loss(vectors, identities)
+                + margin_loss(vectors, self.prototypes()[:, : vectors.shape[1]], identities)
+            )
+        return losses
+
+    def prototypes(self) -> Tensor:
+        """Each identity as the classifiers see it, (identities, classified values)."""
+        return self.classifiers.weight.flatten(0, 1).T
 
     def stages(self, data: TrainingSet) -> Sequence[Stage]:
-        return [Stage("rrid", [Update([self], self.losses)], partial(self.crop_epoch, data))]
+        updates = [Update([self], self.losses)]
+        if not self.recipe.model.lookalikes:
+            return [Stage("rrid", updates, partial(self.crop_epoch, data))]
+        epoch = partial(self._lookalike_epoch, data)
+        return [Stage("rrid", updates, epoch, begin_epoch=self._find_lookalikes)]
+
+    def _find_lookalikes(self, epoch: int) -> None:
+        prototypes = F.normalize(self.prototypes())
+        for rows in torch.arange(len(prototypes), device=self.device).split(_ROWS_AT_ONCE):
+            cosines = (prototypes[rows] @ prototypes.T).scatter_(1, rows[:, None], -torch.inf)
+            self.lookalikes[rows] = cosines.topk(self.lookalikes.shape[1]).indices
+
+    def _lookalike_epoch(self, data: TrainingSet, number: int, rng: np.random.Generator) -> Epoch:
+        settings, nearest = self.recipe.data, self.lookalikes.cpu().numpy()
+        each = settings.per_identity
+        plan = lookalike_groups(data.members, nearest, settings.batch // each, each, rng)
+        return data.epoch(settings, plan)

@@ -39,3 +39,15 @@ def test_an_anchored_epoch_is_four_passes_of_each_anchors_others():
     assert plan.shape == (4, 12)
     assert np.bincount(plan.ravel()).tolist() == [4] * 12
     assert all(len(set(group)) == 1 for group in identities[plan].reshape(-1, 4))
+
+
+def test_each_identity_meets_its_lookalikes_and_none_comes_twice():
+    identities, members = population([3] * 12)
+    circles = np.arange(12) // 3
+    lookalikes = np.array(
+        [[n for n in range(12) if n != own and n // 3 == own // 3] for own in range(12)]
+    )
+    plan = samplers.lookalike_groups(members, lookalikes, 6, 2, np.random.default_rng(0))
+    assert plan.shape == (3, 12)
+    for batch in identities[plan]:
+        assert (len(set(batch)), len(set(circles[batch]))) == (6, 2)

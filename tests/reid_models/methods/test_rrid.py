@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from reid_models.losses import triplet_loss
+from reid_models.losses import margin_loss, pair_loss, triplet_loss
 from reid_models.methods.rrid import Fusion, contrastive_pool, rest_of_parts
 from tests.reid_models.toy_crops import untrained
 
@@ -79,3 +79,21 @@ def test_the_neck_centres_the_descriptor():
     vectors = method.describe(torch.randn(6, 3, 96, 64))
     assert vectors.shape == (6, 56)
     assert vectors.mean(dim=0).abs().max() < 1e-4
+
+
+def test_the_cosine_losses_of_two_identities_at_right_angles():
+    vectors, identities = torch.eye(2).repeat_interleave(2, dim=0), torch.arange(4) // 2
+    # Scale 24, margin 0.2: the right cosine is 1 and the wrong one 0.
+    assert margin_loss(vectors, 3 * torch.eye(2), identities).item() == pytest.approx(0, abs=1e-6)
+    assert margin_loss(vectors, torch.eye(2), 1 - identities).item() == pytest.approx(28.8)
+    assert pair_loss(vectors, identities).item() == pytest.approx(4 * math.exp(-19.2), rel=1e-2)
+    assert pair_loss(vectors, torch.arange(4) % 2).item() == pytest.approx(28.8)
+
+
+def test_lookalikes_are_the_identities_with_the_nearest_classifiers():
+    method = untrained("rrid", "model.lookalikes=1", identities=4)
+    with torch.no_grad():
+        method.classifiers.weight[..., 3] = 2 * method.classifiers.weight[..., 0]
+        method.classifiers.weight[..., 2] = method.classifiers.weight[..., 1]
+        method.stages(None)[0].begin_epoch(0)
+    assert method.lookalikes.flatten().tolist() == [3, 2, 1, 0]
