@@ -41,7 +41,9 @@ def main() -> None:
     for candidate in [] if given.json else found:
         _print_matches(candidate)
     if not any(candidate.close for candidate in found):
-        print("Nothing is close", file=sys.stderr if given.json else sys.stdout)
+        unsearched = found and not any(candidate.matches for candidate in found)
+        verdict = "Nothing is close" + ": nobody is within the filters" * bool(unsearched)
+        print(verdict, file=sys.stderr if given.json else sys.stdout)
 
 
 def _print_matches(candidate: Candidate) -> None:
