@@ -129,11 +129,8 @@ def test_search_by_a_whole_picture_a_stranger_and_a_wrong_file(page, visit):
     choose(cv2.imencode(".png", toys.everyone(2))[1].tobytes())
     page.get_by_role("button", name=re.compile("Search for vehicle")).click()
     expect(page.locator(".identity")).to_contain_text([re.compile("Vehicle 3.*close")])
-    choose(
-        cv2.imencode(".png", toys.picture((toys.BLUE, [0, 0, 320, 240]), size=(40, 70)))[
-            1
-        ].tobytes()
-    )
+    stranger = toys.picture((toys.BLUE, [0, 0, 320, 240]), size=(40, 70))
+    choose(cv2.imencode(".png", stranger)[1].tobytes())
     expect(page.locator(".notice")).to_contain_text("Nothing is close")
     choose(b"words")
     expect(page.get_by_role("alert")).to_contain_text("not a picture")

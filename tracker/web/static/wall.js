@@ -2,10 +2,9 @@
 
 import { get, linkTo } from "./api.js";
 import { errorLine, html, put } from "./dom.js";
-import { timeField } from "./filters.js";
 import { groundMap } from "./map.js";
+import { player } from "./player.js";
 import { drawMarks, placeBox, screen } from "./screen.js";
-import { moment } from "./times.js";
 
 const CAMERAS_A_PAGE = 12;
 const STEP_MS = 120;
@@ -58,49 +57,6 @@ function tile(camera, focus) {
 
   showHealth(camera);
   return { element, refresh, showHealth, name: camera.name };
-}
-
-/** The play button and slider. `seconds` is null while a running site is followed. */
-function player(site, query) {
-  const state = {
-    seconds: query.seconds ? +query.seconds : site.running ? null : site.start_seconds,
-    playing: false,
-    end: site.end_seconds,
-    stale: true,
-  };
-  const seek = (seconds) => Object.assign(state, { seconds, stale: true });
-  const slider = html("input.grow", {
-    type: "range",
-    step: "any",
-    min: site.start_seconds,
-    "aria-label": "Time",
-    oninput: () => seek(+slider.value),
-  });
-  const clock = html("time");
-  const play = html("button.primary", {
-    onclick() {
-      const from = state.seconds ?? state.end;
-      state.playing = !state.playing && state.seconds != null;
-      seek(state.playing && from >= state.end ? site.start_seconds : from);
-    },
-  });
-  const follow =
-    site.running && html("button", { onclick: () => seek(null) }, site.live ? "Live" : "Newest");
-  const jump =
-    site.end_seconds - site.start_seconds > 600 &&
-    timeField(site, "Go to", null, (seconds) => seconds != null && seek(seconds));
-
-  function advance(passed) {
-    if (state.playing && state.seconds != null) seek(Math.min(state.seconds + passed, state.end));
-    if (state.seconds >= state.end && !site.running) state.playing = false;
-    Object.assign(slider, { max: state.end, value: state.seconds ?? state.end });
-    clock.textContent = moment(site, state.seconds ?? state.end);
-    const word = state.playing || state.seconds == null ? "Pause" : "Play";
-    if (play.textContent !== word) play.textContent = word;
-    if (follow) follow.ariaPressed = state.seconds == null;
-  }
-  advance(0);
-  return { state, advance, element: html(".row", play, follow, slider, clock, jump) };
 }
 
 export function wallPage({ site, query, signal }) {
