@@ -21,14 +21,8 @@ _FILES, _SECONDS = 12, 120
 def cut(scene: Path, folder: Path) -> Path:
     """Encoded again, since a file has to start on a keyframe."""
     step = _SECONDS // _FILES
-    encoding = [
-        "-preset",
-        "ultrafast",
-        "-crf",
-        "12",
-        "-force_key_frames",
-        f"expr:gte(t,n_forced*{step})",
-    ]
+    keyframes = ["-force_key_frames", f"expr:gte(t,n_forced*{step})"]
+    encoding = ["-preset", "ultrafast", "-crf", "12", *keyframes]
     parts = ["-f", "segment", "-segment_time", str(step), "-reset_timestamps", "1"]
     cameras = []
     for video in sorted(scene.glob("*.mp4")):

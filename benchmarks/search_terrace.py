@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.scenes import parse_flags, run, write_site
 from tracker.boxes import Floats, Image, clip, crop, iou, sides, size_of
-from tracker.evaluation.mot_text import BOX, FRAME, read_mot
+from tracker.evaluation.mot_text import FRAME, ID, corners, read_mot
 from tracker.inference.embedder import normalised
 from tracker.retrieval.finder import Finder
 from tracker.retrieval.index import VectorIndex
@@ -33,8 +33,7 @@ def truth_by_frame(path: Path) -> dict[int, tuple[np.ndarray, Floats]]:
     rows, frames = read_mot(path), {}
     for frame in np.unique(rows[:, FRAME]).astype(int).tolist():
         own = rows[rows[:, FRAME] == frame]
-        corner, size = np.hsplit(own[:, BOX], 2)
-        frames[frame] = own[:, 1].astype(int), np.hstack([corner, corner + size])
+        frames[frame] = own[:, ID].astype(int), corners(own)
     return frames
 
 
@@ -96,9 +95,8 @@ def outcomes(
                 ],
             }
             if reranker:
-                firsts["reranked"] = second.like(store, "person", vector, Selection(), 1)[
-                    0
-                ].global_id
+                (first,) = second.like(store, "person", vector, Selection(), 1)
+                firsts["reranked"] = first.global_id
             rights = {way: person_of[identity] == person for way, identity in firsts.items()}
             yield clear, rights | {"search_and_close": rights["search"] and best.close}
 

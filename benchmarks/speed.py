@@ -54,20 +54,8 @@ def still(scenes: Path, folder: Path, flags: list[str]) -> Figures:
     """A frame with nobody in it, under sensor noise, at a camera's bit rate."""
     video = folder / "still.mp4"
     picture = "trim=end_frame=1,scale=1920:1080,loop=-1:1,setpts=N/25/TB,noise=alls=3:allf=t"
-    encoding = [
-        "-r",
-        "25",
-        "-t",
-        "40",
-        "-preset",
-        "superfast",
-        "-bf",
-        "0",
-        "-g",
-        "50",
-        "-b:v",
-        "4M",
-    ]
+    timing = ["-r", "25", "-t", "40"]
+    encoding = [*timing, "-preset", "superfast", "-bf", "0", "-g", "50", "-b:v", "4M"]
     source = scenes / "cars_overhead/cam.mp4"
     subprocess.run(
         ["ffmpeg", "-v", "error", "-i", source, "-vf", picture, *encoding, video], check=True

@@ -1,6 +1,6 @@
 """Lay out public data sets as folders per identity, for the table and the built-in embedders.
 
-docs/methods.md says where the pictures come from.
+docs/cards/ says where the pictures come from.
 """
 
 import argparse

@@ -7,11 +7,7 @@ import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from reid_models.crops.crop import (
-    Crop,
-    Indices,
-    cameras_of,
-)
+from reid_models.crops.crop import Crop, Indices, cameras_of
 from tracker.boxes import Floats
 from tracker.retrieval.reranking import Rerank
 

@@ -126,8 +126,12 @@ def read_training_set(
     return TrainingSet(joined, members)
 
 
+def as_planes(pictures: Sequence[np.ndarray]) -> Tensor:
+    """BGR pictures to (batch, 3, height, width), RGB from 0 to 255."""
+    return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2).flip(1).contiguous().float()
+
+
 def as_input(pictures: Sequence[np.ndarray]) -> Tensor:
-    """BGR pictures to (batch, 3, height, width): RGB, with ImageNet's mean and deviation."""
-    rgb = torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2).flip(1).contiguous()
+    """The same, with ImageNet's mean and deviation."""
     mean, std = (torch.tensor(values)[:, None, None] for values in (IMAGENET_MEAN, IMAGENET_STD))
-    return (rgb - mean) / std
+    return (as_planes(pictures) - mean) / std

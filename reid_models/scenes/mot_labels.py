@@ -23,7 +23,7 @@ from reid_models.scenes.scene import (
 )
 from tracker.boxes import Floats, areas, clip, intersections, size_of
 from tracker.errors import InputError
-from tracker.evaluation.mot_text import BOX, CLASS, FLAG, FRAME, ID, VISIBILITY, read_mot
+from tracker.evaluation.mot_text import CLASS, FLAG, FRAME, ID, VISIBILITY, corners, read_mot
 from tracker.inference.metadata import LABEL_OF, LABELS, Label
 
 Item = TypeVar("Item")
@@ -116,8 +116,7 @@ def _sites(sequences: Sequence[LabelledSequence], frames: int) -> list[list[Scen
         chosen = np.isin(rows[:, FRAME], _spread(np.unique(rows[:, FRAME]).tolist(), frames))
         for image, own in sequence.frames(rows[chosen]):
             now = known & (rows[:, FRAME] == own[0, FRAME])
-            boxes = rows[now, BOX]
-            boxes = clip(np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]), size_of(image))
+            boxes = clip(corners(rows[now]), size_of(image))
             scene = Scene(
                 sequence.source / f"{own[0, FRAME]:.0f}",
                 Objects.of(boxes, labels[now], numbers[now], doubtful[now]) + unknown,

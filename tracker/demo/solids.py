@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -43,10 +43,6 @@ class Pose:
 
     def place(self, points: Floats) -> Floats:
         return self.turn(points) + np.array([self.x, self.y, 0])
-
-
-class Solid(Protocol):
-    def strokes(self, lens: Lens, pose: Pose) -> list[Stroke]: ...
 
 
 class Face(NamedTuple):

@@ -7,9 +7,8 @@ from tracker.outputs.record import Record
 from tracker.store.database import CHUNK_SECONDS
 
 _EVENT_SECONDS = 0.2
-_CHUNKS_A_SECOND = (
-    100  # each commit cuts one for every camera, so a large site's events wait longer
-)
+# Each commit cuts a chunk for every camera, so a large site's events wait longer.
+_CHUNKS_A_SECOND = 100
 _CALIBRATION_SECONDS = 10.0
 
 

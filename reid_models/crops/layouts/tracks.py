@@ -10,7 +10,7 @@ import numpy as np
 from reid_models.crops.crop import Crop, CropSet
 from reid_models.mot_sequences import LabelledSequence, find_sequences
 from tracker.boxes import Floats
-from tracker.evaluation.mot_text import BOX, CLASS, FLAG, FRAME, ID, VISIBILITY, read_mot
+from tracker.evaluation.mot_text import CLASS, FLAG, FRAME, ID, VISIBILITY, corners, read_mot
 
 LAYOUT = "MOTChallenge labels"
 # Neighbouring frames are nearly the same picture, and every crop is held in memory.
@@ -45,11 +45,8 @@ def _cut(sequences: Sequence[LabelledSequence]) -> list[Crop]:
         rows = _chosen_rows(read_mot(sequence.labels))
         middle = {who: np.median(rows[rows[:, ID] == who, FRAME]) for who in np.unique(rows[:, ID])}
         for image, boxes in sequence.frames(rows):
-            for row in boxes:
-                x, y, width, height = row[BOX]
-                left, top, right, bottom = (
-                    np.rint([x, y, x + width, y + height]).clip(0).astype(int)
-                )
+            for row, box in zip(boxes, corners(boxes), strict=True):
+                left, top, right, bottom = np.rint(box).clip(0).astype(int)
                 picture = image[top:bottom, left:right]
                 if min(picture.shape[:2]) < MIN_SIDE_PIXELS:
                     continue

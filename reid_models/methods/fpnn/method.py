@@ -14,10 +14,10 @@ from reid_models.crops.comparing import by_pairs, in_batches
 from reid_models.crops.crop import Crop, Indices
 from reid_models.crops.embedder import example_pictures
 from reid_models.crops.evaluation import evaluate_crops
-from reid_models.crops.training_set import read_training_set
+from reid_models.crops.training_set import as_planes, read_training_set
 from reid_models.method import CHECKED_BATCHES, Batch, Graph, Losses, Method, Sizes, Stage, Update
 from reid_models.methods.fpnn.network import FilterPairingNet, FPNNSettings, equalised_lab
-from reid_models.methods.fpnn.pairs import Pairs, PairSettings, as_planes, updated_scores
+from reid_models.methods.fpnn.pairs import Pairs, PairSettings, updated_scores
 from reid_models.protocol import Protocol, Scores
 from reid_models.recipe import Recipe
 from tracker.boxes import Floats

@@ -1,6 +1,5 @@
 """The pairs that FPNN trains on: shifted copies, balancing and bootstrapping."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -12,7 +11,7 @@ from reid_models.crops import samplers
 from reid_models.crops.augment import Augmentation, Share, augment, moved
 from reid_models.crops.comparing import in_camera_order
 from reid_models.crops.crop import Indices, cameras_of, column
-from reid_models.crops.training_set import PictureSettings, TrainingSet
+from reid_models.crops.training_set import PictureSettings, TrainingSet, as_planes
 from reid_models.method import Batch, Epoch
 from tracker.errors import InputError
 
@@ -44,11 +43,6 @@ def updated_scores(scores: Tensor, selected: Tensor, match_probabilities: Tensor
     updated = NEGLECT_DECAY * scores
     updated[selected] = (1 - match_probabilities + scores[selected]) / 2
     return updated
-
-
-def as_planes(pictures: Sequence[np.ndarray]) -> Tensor:
-    """BGR pictures to (batch, 3, height, width), RGB from 0 to 255."""
-    return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2).flip(1).contiguous().float()
 
 
 class Pairs:
