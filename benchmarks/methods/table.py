@@ -21,6 +21,7 @@ from tracker.errors import InputError, run_command
 
 MARKET, CUHK03, CUHK01 = "Market-1501-v15.09.15", "cuhk03_identities", "cuhk01_identities"
 CARVANA, TWO_CAMERAS, TRAFFIC = "carvana_identities", "two_cameras_identities", "traffic_identities"
+VEHICLES = (CARVANA, "repainted_identities", TWO_CAMERAS, TRAFFIC, "few_renders/vehicles")
 STANDARD = Protocol()
 ACROSS_VIEWS = Protocol(other_viewpoints=True)
 ACROSS_CAMERAS = Protocol(other_cameras=True)
@@ -37,6 +38,11 @@ PLAIN_STRIPES = ("model.relation=false", "model.global_pooling=none")
 # As many more steps as RPP's last stage has, at its rates.
 MORE_STEPS = (
     "stages.pcb={{steps: 300, rate: 5.0e-4, backbone_rate: 3.0e-4, warmup: 0.1, cosine: true}}"
+)
+BACKDROPS = "data.augment.backdrops={data}/backdrops/train"
+MORE_METRIC = (
+    *("start_from={runs}/vehicle", "seed=1", "data.vehicles=16", "stages.metric.steps=1800"),
+    *(f"stages.{stage}.steps=0" for stage in ("features", "attention", "real", "adversarial")),
 )
 
 
@@ -65,22 +71,19 @@ RUNS = {
     "rrid": Run("rrid_small", [SHORT_RRID]),
     "stripes": Run("rrid_small", [SHORT_RRID, *PLAIN_STRIPES]),
     "person_reranker": Run("sggnn_frozen", ["model.embedder=person"], (MARKET, CUHK03, CUHK01)),
-    "vehicle": Run(
-        "vehicle",
-        ["data.augment.backdrops={data}/backdrops/train"],
-        (CARVANA, "repainted_identities", TWO_CAMERAS, TRAFFIC, "few_renders/vehicles"),
-    ),
+    "vehicle": Run("vehicle", [BACKDROPS], VEHICLES),
+    "vehicle_longer": Run("vehicle", [BACKDROPS, *MORE_METRIC], VEHICLES, needs="vehicle"),
     "fpnn": Run("fpnn_small", SHORT_FPNN, [CUHK03]),
 }
 ENTRIES = {
     **{name: Entry(name) for name in ("pcb", "global", "rpp", "pcb_longer", "rrid", "stripes")},
     "sggnn": Entry("person_reranker"),
     "siamese": Entry("person_reranker", stage="siamese"),
-    "vami": Entry("vehicle", CARVANA, ACROSS_VIEWS),
+    "vami": Entry("vehicle_longer", CARVANA, ACROSS_VIEWS),
     "f_alone": Entry("vehicle", CARVANA, ACROSS_VIEWS, stage="features"),
-    "vami_real": Entry("vehicle", TWO_CAMERAS, ACROSS_CAMERAS),
+    "vami_real": Entry("vehicle_longer", TWO_CAMERAS, ACROSS_CAMERAS),
     "f_alone_real": Entry("vehicle", TWO_CAMERAS, ACROSS_CAMERAS, stage="features"),
-    "vami_traffic": Entry("vehicle", TRAFFIC, ACROSS_CAMERAS),
+    "vami_traffic": Entry("vehicle_longer", TRAFFIC, ACROSS_CAMERAS),
     "f_alone_traffic": Entry("vehicle", TRAFFIC, ACROSS_CAMERAS, stage="features"),
     "fpnn": Entry("fpnn", CUHK03, SINGLE_SHOT),
 }

@@ -31,7 +31,7 @@ _SPREAD = 0.2
 _FIRST_SPREADS: dict[Label, float] = {"person": 0.21, "vehicle": 0.35}
 """Strangers' deviation until some are seen together. Cars are made alike."""
 _USUAL_AGREEMENT = 0.68
-_HALF_RELIABLE_WEIGHT = 3.5
+_HALF_RELIABLE_WEIGHTS: dict[Label, float] = {"person": 3.5, "vehicle": 1.0}
 """A description that rests on this much is half noise, for a model with the usual figures."""
 # A large site learns from only so many frames, once a camera's mean rests on this weight.
 _LESSONS_A_SECOND, _LEARNT_WEIGHT = 50, 50.0
@@ -65,6 +65,7 @@ class Appearance:
 
     def __init__(self, stranger_cosine: float, label: Label, cameras: int) -> None:
         self._same, self._cameras = _SAME[label], cameras
+        self._half_reliable = _HALF_RELIABLE_WEIGHTS[label]
         self._learnt: dict[int, float] = {}
         self._table: Floats | None = None
         """Every camera's centre. A large site lets it lag by a few lessons."""
@@ -170,7 +171,7 @@ class Appearance:
         """
         # A model whose views of one tracklet agree less needs more of them.
         noise = _noise_to_signal(float(self._agreement.value)) / _noise_to_signal(_USUAL_AGREEMENT)
-        half = _HALF_RELIABLE_WEIGHT * max(noise, 0.75)
+        half = self._half_reliable * max(noise, 0.75)
         expected = np.arctanh(
             self._same * np.sqrt(first / (first + half) * second / (second + half))
         )
