@@ -13,10 +13,11 @@ _PRESENT_SECONDS = 2.0  # less time in a camera does not count as a visit
 _PRIOR_SHARE, _PRIOR_IDENTITIES = 0.05, 1.0
 _SHARED_DISCOUNT = 0.8  # the first shared identity may be a false match
 _LEAST_SHARE = 0.01  # or the first trip between two busy cameras could never be learnt
-# Those shares are for a site of up to this many cameras, and are spread thinner over a larger one.
+_UNLINKED = 0.25  # of those shares, for two cameras that may have nothing to do with each other
+# That is for a site of up to this many cameras, and is spread thinner over a larger one.
 # Where two cameras both have links, but none with each other, they thin out sooner.
 _SMALL_SITE, _SMALL_LINKED_SITE = 80, 10
-_RETURN_SHARES: dict[Label, float] = {"person": 1.0, "vehicle": 0.01}
+_RETURN_SHARES: dict[Label, float] = {"person": 1.0, "vehicle": 0.003}
 """To the same view. People linger, and traffic passes."""
 _RECENT_SECONDS = 60.0
 _ON_TIME_BONUS = 2.5
@@ -54,7 +55,7 @@ def first_shares(linked: np.ndarray) -> Floats:
     """From 0 to 1, how much of the usual prior each pair of cameras gets, given the links."""
     has_links = linked.sum(axis=1) > 0
     small = np.where(has_links[:, None] & has_links, _SMALL_LINKED_SITE, _SMALL_SITE)
-    return np.where(linked, 1, np.minimum(small / len(linked), 1)).astype(np.float32)
+    return np.where(linked, 1, _UNLINKED * np.minimum(small / len(linked), 1)).astype(np.float32)
 
 
 class Traffic:
@@ -67,7 +68,7 @@ class Traffic:
         share = (np.maximum(shared - _SHARED_DISCOUNT, 0) + prior) / (fewer + _PRIOR_IDENTITIES)
         share = np.maximum(share, _LEAST_SHARE * first)
         np.fill_diagonal(share, _RETURN_SHARES[label])
-        self.nearby = share >= np.float32(_LEAST_SHARE)
+        self.nearby = (share >= np.float32(_LEAST_SHARE)) | (first >= _UNLINKED)
         """For each pair of cameras, whether a trip between them is usual."""
         crowds = np.maximum(crowds, 1).astype(np.float32)
         self.odds = share / np.maximum.outer(crowds, crowds)
