@@ -49,7 +49,7 @@ def main() -> None:
     parser.add_argument("--hours", type=int, default=24)
     parser.add_argument("--visitors", type=int, default=50_000)
     parser.add_argument("--cameras", type=int, default=2)
-    parser.add_argument("--rate", type=float, default=6, help="looks a second")
+    parser.add_argument("--rate", type=float, default=5, help="looks a second")
     given = parser.parse_args()
     settings = Settings.model_validate(
         {

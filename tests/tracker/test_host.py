@@ -44,6 +44,17 @@ def test_given_detections_need_no_models():
     assert [(each.global_id, each.label) for each in seen] == [(1, "vehicle")]
 
 
+@pytest.mark.parametrize(
+    ("colour", "speed", "looks"), [(toys.RED, 1, 50), (toys.BLUE, 0, 50), (toys.BLUE, 1, 75)]
+)
+def test_only_a_moving_vehicle_makes_it_look_more_often(models, tmp_path, colour, speed, looks):
+    with Tracker(["a"], models=models, output=tmp_path) as site:
+        for time in np.arange(300) / 30:
+            site.update("a", toys.picture((colour, toys.walker(speed * time))), time)
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert summary["cameras"]["a"]["looks"] == pytest.approx(looks, abs=3)
+
+
 def test_it_writes_a_run_and_can_resume_it(models, tmp_path):
     with Tracker(["a"], models=models, output=tmp_path) as site:
         first = feed(site, "a", toys.red_alone, 0)

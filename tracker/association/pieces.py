@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tracker.boxes import Floats
 
-USUAL_STEP_SECONDS = 1 / 6
+USUAL_STEP_SECONDS = 0.2
 """Between two looks."""
 # Older views fade past this weight, so that an identity can follow a change of light.
 _MAX_WEIGHT = 200.0

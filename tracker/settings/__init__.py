@@ -62,7 +62,7 @@ class Models(Section):
 
 
 class Tracking(Section):
-    rate: Annotated[float, Field(ge=1, le=1000)] = 6.0
+    rate: Annotated[float, Field(ge=1, le=1000)] = 5.0
     """Detections a second, rounded to a whole number of frames."""
     start_score: Fraction = 0.45
     """A box needs this score to start a tracklet."""

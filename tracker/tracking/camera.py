@@ -25,6 +25,8 @@ from tracker.tracking.updates import (
     Standing,
 )
 
+_TRAFFIC_HASTE = 1.5  # times the usual rate: a car can move by its own length between two looks
+
 
 class CameraTracker:
     """`file` takes the detector's place."""
@@ -42,7 +44,7 @@ class CameraTracker:
         self.frames, self.seconds, self.clip = standing.frames, standing.seconds, standing.clip
         """Of the last frame that it took."""
         self.looks_a_second = np.inf if file else settings.tracking.rate
-        """How many frames it needs the image of."""
+        """How many frames it needs the image of. A further look takes the next that has one."""
         self._settings = settings
         self._stillness = Stillness()
         self._found: Detections | None = None
@@ -54,12 +56,13 @@ class CameraTracker:
         self._waiting: list[tuple[int, float, Size]] = []
         self._new_clips: list[Clip] = []
         self._last_look = -np.inf
+        self._rate = settings.tracking.rate
         self._behind = False
 
     def is_due(self, frame: Frame) -> bool:
         """Whether this frame is nearer to the time of the next look than the next one will be."""
         next_half = frame.seconds + (frame.seconds - self.seconds) / 2
-        return next_half - self._last_look >= 1 / self._settings.tracking.rate - 1e-6
+        return next_half - self._last_look >= 1 / self._rate - 1e-6
 
     def step(self, frame: Frame, given: Detections | None = None) -> list[CameraUpdate]:
         """Take the next frame. With `given` detections it is looked at even if it is not due."""
@@ -122,6 +125,9 @@ class CameraTracker:
         detected = time.perf_counter()
         scaled = replace(found, boxes=rescale(found.boxes, size_of(image), size))
         linked = self._linker.link(scaled, seconds)
+        self._rate = self._settings.tracking.rate * (
+            _TRAFFIC_HASTE if self._linker.has_traffic else 1
+        )
         kept = linked.detections
         sightings = np.empty(len(kept), SIGHTING)
         sightings["tracklet"], sightings["seconds"] = linked.tracklets, seconds

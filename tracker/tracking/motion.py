@@ -75,6 +75,11 @@ def correct(states: np.ndarray, labels: np.ndarray, boxes: Floats) -> np.ndarray
     return better
 
 
+def speeds(states: np.ndarray) -> Floats:
+    """Of each centre, in the box's own size a second."""
+    return np.hypot(*states["velocity"][:, :2].T) / _scale(states["mean"])[:, 0]
+
+
 def log_odds(states: np.ndarray, labels: np.ndarray, boxes: Floats) -> Floats:
     """That each of N predicted states, not an unrelated object, made each of M boxes: (N, M)."""
     total = states["variance"] + _noise(states["mean"], labels)

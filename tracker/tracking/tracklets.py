@@ -8,6 +8,7 @@ import numpy as np
 from tracker.boxes import Floats, areas, intersections
 from tracker.inference.detector import Detections
 from tracker.inference.embedder import normalised
+from tracker.inference.metadata import LABELS
 from tracker.settings import MAX_CAMERAS, Tracking
 from tracker.tracking import motion
 
@@ -17,6 +18,8 @@ _MAX_MISS_SECONDS = 0.4
 _MAX_TRACKLET_SECONDS = 10.0  # bounds what an unnoticed switch can spoil
 _DOUBT_SECONDS = 0.6  # the same, while a rival is near
 _DUPLICATE_SHARE = 0.85
+_PARKED_SIDES_A_SECOND = 0.3
+_VEHICLE = LABELS.index("vehicle")
 # In log-odds.
 _WEAK_BOX_PENALTY = 3.0
 _MISS_PENALTY = 1.0
@@ -67,6 +70,13 @@ class Linker:
     @property
     def is_idle(self) -> bool:
         return not self._tracks["open"].any()
+
+    @property
+    def has_traffic(self) -> bool:
+        """Whether a vehicle in view is moving, or too new to tell."""
+        own = self._tracks[self._tracks["open"] & (self._tracks["label"] == _VEHICLE)]
+        moving = motion.speeds(own["state"]) > _PARKED_SIDES_A_SECOND
+        return bool((moving | (own["started"] == own["seen"])).any())
 
     def recall(self, sightings: np.ndarray) -> None:
         """Take up the motion in an earlier run's last look, for new tracklets to follow."""
