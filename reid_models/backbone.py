@@ -39,8 +39,15 @@ class _Call:
 
 
 class _InstanceNorm(nn.InstanceNorm2d):
+    """With a learnt way round it for each channel: a cast is lost, but so is how dark a coat is."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__(channels, affine=True)
+        self.bypass = nn.Parameter(torch.zeros(channels))
+
     def forward(self, maps: Tensor) -> Tensor:
-        return _in_training_layout(super().forward(maps), self.training)
+        normalised = _in_training_layout(super().forward(maps), self.training)
+        return normalised + self.bypass.to(maps.dtype)[:, None, None] * maps
 
 
 def _in_training_layout(maps: Tensor, training: bool) -> Tensor:
@@ -137,7 +144,7 @@ class Backbone(nn.Module):
         place = stages[stride]["module"]
         if place not in dict(self.layers.named_modules()):
             place = place.replace(".", "_")  # timm flattens the stages of some networks.
-        norm = _InstanceNorm(stages[stride]["num_chs"], affine=True)
+        norm = _InstanceNorm(stages[stride]["num_chs"])
         self.layers.set_submodule(place, nn.Sequential(self.layers.get_submodule(place), norm))
 
 

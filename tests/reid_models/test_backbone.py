@@ -46,6 +46,15 @@ def test_instance_norm_runs_at_each_stride_asked_for(name):
     assert heights == [24, 12]
 
 
+def test_instance_norm_hides_a_cast_until_its_bypass_is_opened():
+    backbone = build("test_resnet", instance_norm=(4,))
+    (norm,) = (each for each in backbone.modules() if isinstance(each, nn.InstanceNorm2d))
+    maps = torch.randn(2, norm.num_features, 5, 5)
+    torch.testing.assert_close(norm(maps + 4), norm(maps))
+    nn.init.constant_(norm.bypass, 0.5)
+    torch.testing.assert_close(norm(maps + 4), norm(maps) + 2)
+
+
 @pytest.mark.parametrize(
     ("name", "settings", "message"),
     [

@@ -24,7 +24,7 @@ _MEMORY_WEIGHT = 5000.0
 _ALONE_SHARE = 0.3
 """The usual `_personal_shares` of a camera that has seen one person."""
 _SITE_PULL = 0.5
-_SAME: dict[Label, float] = {"person": 0.7, "vehicle": 0.88}
+_SAME: dict[Label, float] = {"person": 0.74, "vehicle": 0.88}
 """The cosine between two thorough descriptions of one object. A vehicle is rigid."""
 _SPREAD = 0.2
 """The least deviation of a cosine's Fisher transform."""

@@ -13,7 +13,7 @@ _PRESENT_SECONDS = 2.0  # less time in a camera does not count as a visit
 _PRIOR_SHARE, _PRIOR_IDENTITIES = 0.05, 1.0
 _SHARED_DISCOUNT = 0.8  # the first shared identity may be a false match
 _LEAST_SHARE = 0.01  # or the first trip between two busy cameras could never be learnt
-_UNLINKED = 0.25  # of those shares, for two cameras that may have nothing to do with each other
+_UNLINKED = 0.15  # of those shares, for two cameras that may have nothing to do with each other
 # That is for a site of up to this many cameras, and is spread thinner over a larger one.
 # Where two cameras both have links, but none with each other, they thin out sooner.
 _SMALL_SITE, _SMALL_LINKED_SITE = 80, 10
