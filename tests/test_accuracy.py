@@ -17,16 +17,16 @@ FLOORS = {
     "peer": {
         "terrace": (87, 80, 0.3),
         "terrace_handoff": (86, 77, 0.3),
-        "pets": (83, 74, 0.3),
+        "pets": (88, 80, 0.3),
         "mot16_09": (70, 55, 0.4),
         "tud_stadtmitte": (88, 78, 0.4),
     },
     "built-in": {
-        "terrace": (82, 70, 0.4),
-        "terrace_handoff": (76, 60, 0.3),
+        "terrace": (85, 76, 0.3),
+        "terrace_handoff": (82, 66, 0.3),
         "pets": (85, 76, 0.3),
-        "mot16_09": (64, 55, 0.4),
-        "tud_stadtmitte": (84, 73, 0.4),
+        "mot16_09": (70, 57, 0.4),
+        "tud_stadtmitte": (86, 75, 0.4),
     },
 }
 FLAGS = {"peer": PEER_MODELS, "built-in": []}

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 import cv2
 import numpy as np
@@ -120,7 +120,7 @@ class UnitVectors(nn.Module):
 class CropEmbedder(Method[RecipeT, TrainingSet]):
     """A subclass builds its layers, calls `add_summary`, and writes `describe` and `stages`."""
 
-    finish_bound = ("summary.",)
+    finish_bound: ClassVar[tuple[str, ...]] = ("summary.",)
 
     def add_summary(self, width: int) -> None:
         self.summary = Summary(width, self.recipe.vector.width)
