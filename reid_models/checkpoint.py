@@ -73,7 +73,9 @@ def write_slim_checkpoint(path: Path, method: Method) -> None:
         for name, tensor in method.state_dict().items()
         if not name.startswith(method.data_bound)
     }
-    _write(path, _header(method, slim=True), tensors)
+    header = _header(method, slim=True)
+    header.recipe["start_from"] = None  # a path on the trainer's own machine
+    _write(path, header, tensors)
 
 
 def _header(method: Method, position: Position | None = None, slim: bool = False) -> Header:

@@ -31,6 +31,8 @@ def test_a_slim_checkpoint_keeps_the_vectors_and_can_be_trained_on(tmp_path):
     torch.testing.assert_close(before, after, atol=5e-3, rtol=0)
     tuned = train(toy_recipe("rrid", f"start_from={small}"), data, tmp_path / "tuned")
     assert "classifiers.weight" in read_checkpoint(tuned).weights
+    slim([str(tuned), "--output", str(again := tmp_path / "again.safetensors")])
+    assert read_checkpoint(again).header.recipe["start_from"] is None
     with pytest.raises(InputError, match="already exists"):
         slim([str(small), "--output", str(full)])
 
