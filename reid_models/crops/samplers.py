@@ -17,46 +17,26 @@ def shuffled(count: int, batch: int, rng: np.random.Generator) -> Indices:
 
 
 def identity_groups(
-    members: Sequence[Indices], identities: int, each: int, rng: np.random.Generator
-) -> Indices:
-    """P×K batches of `identities` different ones with `each` crops: about one pass over the data.
-
-    An identity is drawn in proportion to its number of crops.
-    """
-    counts = np.array([len(own) for own in members])
-    chosen = min(identities, len(members))
-    return np.array(
-        [
-            np.concatenate(
-                [
-                    _draw(members[identity], each, rng)
-                    for identity in rng.choice(len(members), chosen, False, counts / counts.sum())
-                ]
-            )
-            for _ in range(-(-counts.sum() // (chosen * each)))
-        ]
-    )
-
-
-def lookalike_groups(
     members: Sequence[Indices],
-    lookalikes: Indices,
     identities: int,
     each: int,
     rng: np.random.Generator,
+    lookalikes: Indices | None = None,
 ) -> Indices:
-    """P×K batches in which each identity meets some that resemble it (Liao and Shao, CVPR 2022).
+    """P×K batches of `identities` different ones with `each` crops: about one pass over the data.
 
-    `lookalikes` is (identities, N). A batch holds several such circles, where the paper has one,
-    so that its batch statistics stay close to the whole set's.
+    An identity is drawn in proportion to its number of crops. With `lookalikes` (identities, N), it
+    brings some of its own along (Liao and Shao, CVPR 2022). A batch holds several such circles,
+    where the paper has one, so that its batch statistics stay close to the whole set's.
     """
     counts = np.array([len(own) for own in members])
     wanted = min(identities, len(members))
 
     def batch() -> Indices:
-        anchors = rng.choice(len(members), wanted, False, counts / counts.sum())
-        circles = ([a, *rng.permutation(lookalikes[a])[: CIRCLE - 1]] for a in anchors)
-        chosen = list(dict.fromkeys(chain.from_iterable(circles)))[:wanted]
+        chosen = rng.choice(len(members), wanted, False, counts / counts.sum()).tolist()
+        if lookalikes is not None:
+            circles = ([one, *rng.permutation(lookalikes[one])[: CIRCLE - 1]] for one in chosen)
+            chosen = list(dict.fromkeys(chain.from_iterable(circles)))[:wanted]
         return np.concatenate([_draw(members[identity], each, rng) for identity in chosen])
 
     return np.array([batch() for _ in range(-(-counts.sum() // (wanted * each)))])

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 
 from reid_models.backbone import Backbone, BackboneSettings
 from reid_models.crops.embedder import CropEmbedder, EmbedderRecipe
-from reid_models.crops.samplers import lookalike_groups
+from reid_models.crops.samplers import identity_groups
 from reid_models.crops.training_set import CropSettings, TrainingSet
 from reid_models.losses import identity_loss, margin_loss, pair_loss, triplet_loss
 from reid_models.method import Batch, Epoch, Losses, Sizes, Stage, Update
@@ -190,5 +190,5 @@ class RRID(CropEmbedder[RRIDRecipe]):
     def _lookalike_epoch(self, data: TrainingSet, number: int, rng: np.random.Generator) -> Epoch:
         settings, nearest = self.recipe.data, self.lookalikes.cpu().numpy()
         each = settings.per_identity
-        plan = lookalike_groups(data.members, nearest, settings.batch // each, each, rng)
+        plan = identity_groups(data.members, settings.batch // each, each, rng, nearest)
         return data.epoch(settings, plan)

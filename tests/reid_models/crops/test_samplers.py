@@ -47,7 +47,7 @@ def test_each_identity_meets_its_lookalikes_and_none_comes_twice():
     lookalikes = np.array(
         [[n for n in range(12) if n != own and n // 3 == own // 3] for own in range(12)]
     )
-    plan = samplers.lookalike_groups(members, lookalikes, 6, 2, np.random.default_rng(0))
+    plan = samplers.identity_groups(members, 6, 2, np.random.default_rng(0), lookalikes)
     assert plan.shape == (3, 12)
     for batch in identities[plan]:
         assert (len(set(batch)), len(set(circles[batch]))) == (6, 2)
